@@ -55,6 +55,11 @@ struct Codes {
 
   std::vector<Panel> panels;
   std::vector<FeatureIndex> uncoded;  // searched without a histogram
+
+  // The mean, rounded down.
+  size_t thin_entries_per_row(size_t rows) const {
+    return thin_cells.size() / std::max<size_t>(rows, 1);
+  }
 };
 
 // `sort(feature, thread)` presorts a dense column.

@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "data/distinct_values.h"
+#include "runtime/prefetch.h"
 
 namespace exactgbm {
 namespace {
@@ -21,6 +22,15 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr size_t kLeastColumnsAtOnce = 8;
 // Shards tell each other at most one value in this many.
 constexpr size_t kLeastSampleStep = 16;
+// With this and the guess in end_of_values, coding a column took half as long.
+constexpr size_t kEntriesAhead = 64;
+
+// Enough to zoom in: a code for 16 to 32 rows, or about 16 sqrt(rows) if that is fewer. Twice as
+// many took 4% longer.
+size_t count_codes(size_t rows) {
+  const int bits = std::bit_width(rows);
+  return size_t{1} << std::clamp(std::min(bits - 5, bits / 2 + 4), 8, kMostCodeBits);
+}
 
 // What one column needs while it is being coded.
 struct Draft {
@@ -87,42 +97,70 @@ double edge_share(size_t edge, size_t codes) {
   return x < 0.5 ? share : 1 - share;
 }
 
+size_t edge_place(size_t edge, size_t codes, size_t count) {
+  return static_cast<size_t>(edge_share(edge, codes) * count);
+}
+
 template <class ValueAt>
 std::vector<double> edges_of(size_t count, size_t codes, const ValueAt& value_at) {
   std::vector<double> edges;
   for (size_t edge = 1; edge < codes && count > 0; ++edge) {
-    edges.push_back(value_at(static_cast<size_t>(edge_share(edge, codes) * count)));
+    edges.push_back(value_at(edge_place(edge, codes, count)));
   }
   return edges;
 }
 
-// A value that equals several edges takes the code in their middle, so that a heavy value has empty
-// codes on both sides and gets a bin to itself. Shares each code's lowest and highest value.
-void code_by_rank(Draft& draft, std::span<const double> edges, size_t codes) {
-  const Column& column = *draft.column;
-  std::vector<uint32_t>& start = draft.coded->start;
-  start.assign(codes + 1, column.present);
+// The first place from `place` on whose value is not `below` something. Each look at a value may
+// miss every cache, so the search starts at `guess` if that is not too far.
+size_t end_of_values(const Column& column, size_t place, size_t guess, const auto& below) {
+  const auto is_below = [&](size_t at) {
+    return at < column.present && below(column.value_at(at));
+  };
+  if (guess >= place && is_below(guess)) place = guess + 1;
+  size_t step = 1;
+  for (; is_below(place + step - 1); step *= 2) place += step;
+  while (step /= 2) {
+    if (is_below(place + step - 1)) place += step;
+  }
+  return place;
+}
+
+// Where each code starts in the sorted column. A value that equals several edges takes the code in
+// their middle, so that a heavy value has empty codes on both sides and gets a bin to itself.
+std::vector<uint32_t> code_starts(const Column& column, std::span<const double> edges,
+                                  size_t codes) {
+  std::vector<uint32_t> start(codes + 1, column.present);
   size_t place = 0, next_code = 0;
-  // Gives `code` to the next entries, as long as their values are `below` something.
-  const auto take = [&](size_t code, const auto& below) {
-    size_t step = 1, end = place;
-    for (; end + step <= column.present && below(column.value_at(end + step - 1)); step *= 2) {
-      end += step;
-    }
-    while (step /= 2) {
-      if (end + step <= column.present && below(column.value_at(end + step - 1))) end += step;
-    }
+  const auto take = [&](size_t code, size_t end) {
     while (next_code <= code) start[next_code++] = place;
-    for (; place < end; ++place) draft.codes[column.sorted[place].row()] = code;
+    place = end;
   };
   for (size_t first = 0, last; first < edges.size(); first = last) {
     const double edge = edges[first];
     for (last = first + 1; last < edges.size() && edges[last] == edge;) ++last;
-    if (last - first > 1) take(first, [&](double value) { return value < edge; });
-    take((first + last) / 2, [&](double value) { return value <= edge; });
+    const auto end_of = [&](size_t near_edge, const auto& below) {
+      return end_of_values(column, place, edge_place(near_edge, codes, column.present), below);
+    };
+    if (last - first > 1) take(first, end_of(first, [&](double value) { return value < edge; }));
+    take((first + last) / 2, end_of(last, [&](double value) { return value <= edge; }));
   }
-  take(edges.size(), [](double) { return true; });
-  for (SortedEntry entry : column.sorted.subspan(place)) draft.codes[entry.row()] = kMissingCode;
+  take(edges.size(), column.present);
+  return start;
+}
+
+// Shares each code's lowest and highest value.
+void code_by_rank(Draft& draft, std::span<const double> edges, size_t codes) {
+  const Column& column = *draft.column;
+  const std::span<const SortedEntry> sorted = column.sorted;
+  const std::vector<uint32_t>& start = draft.coded->start = code_starts(column, edges, codes);
+  for (size_t code = 0; code < codes; ++code) {
+    for (size_t place = start[code]; place < start[code + 1]; ++place) {
+      if (place + kEntriesAhead < sorted.size())
+        prefetch_far(&draft.codes[sorted[place + kEntriesAhead].row()]);
+      draft.codes[sorted[place].row()] = code;
+    }
+  }
+  for (SortedEntry entry : sorted.subspan(column.present)) draft.codes[entry.row()] = kMissingCode;
 
   draft.shared.clear();
   for (size_t code = 0; code < codes; ++code) {
@@ -151,8 +189,7 @@ void settle_value_ranges(Draft& draft, size_t codes) {
 void code_drafts(std::span<Draft> drafts, size_t all_rows,
                  const std::function<void(FeatureIndex, int)>& sort, ThreadPool& pool,
                  Peers& peers) {
-  // 8 to 16 rows a code leave room to zoom in, and their tables take about 2 bytes a cell at most.
-  const size_t codes = size_t{1} << std::clamp<int>(std::bit_width(all_rows) - 4, 8, kMostCodeBits);
+  const size_t codes = count_codes(all_rows);
   const size_t sample_step = std::max(kLeastSampleStep, all_rows / (2 * codes));
   const auto step = [&](const auto& task) {
     pool.run(drafts.size(), [&](size_t index, int thread) { task(drafts[index], thread); });

@@ -10,14 +10,21 @@ namespace {
 // Handing a thread fewer rows than this costs more than it saves. 1,024 did as well, and at 30,000
 // small tables took a tenth longer.
 constexpr size_t kLeastBlockRows = 4096;
+// A block's values, labels and margins should stay in the cache while one node after another visits
+// them.
+constexpr size_t kMostBlockRows = 65536;
+
+size_t count_blocks(size_t rows, size_t threads) {
+  if (rows < threads * kLeastBlockRows) return std::max<size_t>(1, rows / kLeastBlockRows);
+  return threads * (rows / (threads * kMostBlockRows) + 1);
+}
 
 }  // namespace
 
 RowPartition::RowPartition(const Columns& columns, int threads)
     : columns_(columns),
-      blocks_(std::clamp<size_t>(columns.rows() / kLeastBlockRows, 1, threads)),
+      blocks_(count_blocks(columns.rows(), threads)),
       rows_(columns.rows()),
-      spare_(columns.rows()),
       segments_(blocks_),
       scratch_(threads) {}
 
@@ -36,17 +43,18 @@ Division RowPartition::divide(NodeIndex node, NodeIndex left, size_t block, cons
   const std::span<RowIndex> rows = segment(node, block);
   const Column& column = columns_[test.feature];
   const Division division = column.levels > 0 ? divide_by_level(rows, test, scratch_[thread])
-                            : column.thin     ? divide_thin(rows, test, scratch_[thread])
-                                              : divide_by_value(rows, column.by_row, test);
+                            : column.thin
+                                ? divide_thin(rows, test, scratch_[thread])
+                                : divide_by_value(rows, column.by_row, test, scratch_[thread]);
   segment(left, block) = rows.first(division.left_rows);
   segment(left + 1, block) = rows.subspan(division.left_rows);
   return division;
 }
 
-Division RowPartition::divide_by_value(std::span<RowIndex> rows, Values values,
-                                       const RowTest& test) {
+Division RowPartition::divide_by_value(std::span<RowIndex> rows, Values values, const RowTest& test,
+                                       Scratch& scratch) {
   return partition_kernels().divide(values, test.cut, test.missing_left, rows.data(), rows.size(),
-                                    spare_for(rows));
+                                    scratch.right_rows.reserve(rows.size()));
 }
 
 Division RowPartition::divide_thin(std::span<RowIndex> rows, const RowTest& test,
@@ -57,7 +65,7 @@ Division RowPartition::divide_thin(std::span<RowIndex> rows, const RowTest& test
   for (size_t place = 0; place < column.sorted.size(); ++place) {
     values[column.sorted[place].row()] = column.sorted_values[place];
   }
-  const Division division = divide_by_value(rows, {values.data(), true}, test);
+  const Division division = divide_by_value(rows, {values.data(), true}, test, scratch);
   for (SortedEntry entry : column.sorted) values[entry.row()] = column.absent;
   return division;
 }
@@ -74,7 +82,7 @@ Division RowPartition::divide_by_level(std::span<RowIndex> rows, const RowTest& 
     }
   };
   mark(true);
-  RowIndex* spare = spare_for(rows);
+  RowIndex* spare = scratch.right_rows.reserve(rows.size());
   size_t left = 0, right = 0;
   column.by_row.visit([&](const auto* values) {
     for (const RowIndex row : rows) {

@@ -18,7 +18,7 @@ struct RowTest {
 
 // The rows of each node of a growing tree.
 //
-// Rows are cut into blocks, one for each thread, and every block is partitioned by itself. So a
+// Rows are cut into blocks, one or more a thread, and every block is partitioned by itself. So a
 // split needs no merging, and a thread's rows stay in its own cache. With two blocks of four rows:
 //
 //   root        0 1 2 3 | 4 5 6 7
@@ -47,6 +47,7 @@ class RowPartition {
 
  private:
   struct Scratch {
+    Buffer<RowIndex> right_rows;
     std::vector<double> thin_values;   // by row; `absent` between calls
     std::vector<uint8_t> level_right;  // by level + 1, after missing; zero between calls
   };
@@ -54,14 +55,14 @@ class RowPartition {
   std::span<RowIndex>& segment(NodeIndex node, size_t block) {
     return segments_[node * blocks_ + block];
   }
-  Division divide_by_value(std::span<RowIndex> rows, Values values, const RowTest& test);
+  Division divide_by_value(std::span<RowIndex> rows, Values values, const RowTest& test,
+                           Scratch& scratch);
   Division divide_thin(std::span<RowIndex> rows, const RowTest& test, Scratch& scratch);
   Division divide_by_level(std::span<RowIndex> rows, const RowTest& test, Scratch& scratch);
-  RowIndex* spare_for(std::span<RowIndex> rows) { return &spare_[rows.data() - rows_.data()]; }
 
   const Columns& columns_;
   size_t blocks_;
-  Buffer<RowIndex> rows_, spare_;
+  Buffer<RowIndex> rows_;
   std::vector<std::span<RowIndex>> segments_;
   std::vector<Scratch> scratch_;
 };

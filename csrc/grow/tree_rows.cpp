@@ -8,8 +8,6 @@
 namespace exactgbm {
 namespace {
 
-constexpr Label kRootLabel = kNoLabel + 1;
-
 void merge(Division& division, const Division& more) {
   division.left_rows += more.left_rows;
   division.highest_left = std::max(division.highest_left, more.highest_left);
@@ -53,14 +51,13 @@ GradientPair TreeRows::start_block(size_t block, double subsample, Draws draws) 
   RowPartition& partition = shard_.partition;
   const RowIndex begin = partition.block_begin(block), end = partition.block_begin(block + 1);
   RowIndex* rows = partition.block_room(block);
-  Label* labels = shard_.labels.data();
   size_t count = end - begin;
-  std::fill(labels + begin, labels + end, kRootLabel);
+  shard_.labels.visit([&](auto* labels) { std::fill(labels + begin, labels + end, kRootLabel); });
   if (some_rest_) {
     count = sample_rows(begin, end, ranges_, subsample, draws, shard_.gradients, rows,
                         resting_->block_room(block));
     resting_->set_root(block, end - begin - count);
-    for (RowIndex row : resting_->rows(0, block)) labels[row] = kNoLabel;
+    shard_.labels.set(resting_->rows(0, block), kNoLabel);
   } else {
     std::iota(rows, rows + count, begin);
   }
@@ -90,7 +87,7 @@ void TreeRows::start(GrowingNode& root, TreeRules& rules, const GradientGrid& gr
   shard_.all_rows = static_cast<size_t>(total[2]);
   shard_.directions = rules.params().monotone_constraints;
   root.label = kRootLabel;
-  shard_.label_count = kRootLabel + 1;
+  shard_.labels.begin_tree();
   rules.start_root(root, {total[0], total[1]}, shard_.all_rows);
   const double min_rows = rules.params().min_category_rows;
   if (root.may_split && min_rows > 0 && shard_.columns.any_categorical()) {
@@ -120,14 +117,12 @@ void TreeRows::label(std::span<const Family> families) {
   size_t rows = 0;
   for (const Family& family : families) {
     family.larger->label = family.parent->label;
-    family.smaller->label = shard_.label_count++;
+    family.smaller->label = shard_.labels.next_label();
     rows += family.smaller->rows;
   }
   shard_.run(rows, shard_.partition.blocks(), [&](size_t block, int) {
-    Label* labels = shard_.labels.data();
     for (const Family& family : families) {
-      const Label label = family.smaller->label;
-      for (RowIndex row : shard_.partition.rows(family.smaller->index, block)) labels[row] = label;
+      shard_.labels.set(shard_.partition.rows(family.smaller->index, block), family.smaller->label);
     }
   });
 }

@@ -17,9 +17,9 @@ constexpr double kRefillFineness = 1.5;
 constexpr size_t kLopsidedAddsPerCell = 3;
 // Histograms of waiting nodes beyond this are dropped, and their children filled from the rows.
 constexpr size_t kMostPoolBytes = size_t{512} << 20;
-// A batch's histograms should stay in the caches, unless a batch has a large cost of its own. Of 1
-// and 8 MB, each was up to 12% faster on some tables, and 8 MB on more of them.
-constexpr size_t kCachedBytesPerThread = 8 << 20;
+// A batch's histograms should stay in the caches, unless a batch has a large cost of its own. From
+// 0.4 to 8 MB did alike on average over seven tables, and 8 MB held up to 38 MB more memory.
+constexpr size_t kCachedBytesPerThread = 1 << 20;
 
 }  // namespace
 
@@ -42,19 +42,19 @@ size_t BoundedSearch::batch_size(const SearchNode& node) const {
 }
 
 std::span<const Window> BoundedSearch::whole_windows(size_t rows) {
-  const double root = std::sqrt(rows);
+  const double scale = Resolution::scale_for(rows);
   for (size_t column = 0; column < windows_.size(); ++column) {
     const CodedColumn& coded = codes_.columns[column];
     const bool wanted = column < codes_.thin_columns || contains(tree_features_, coded.feature);
     windows_[column] = fit_window(0, wanted ? coded.codes : 0, 0, coded.ranked,
-                                  resolution_.most_bins(column, root));
+                                  resolution_.most_bins(column, scale));
   }
   return windows_;
 }
 
 // Correlated columns squeeze a deep node into few codes, so the bins go to those that it occupies.
-std::span<const Window> BoundedSearch::narrowed_windows(const Histogram& histogram,
-                                                        double root_of_rows, bool afresh) {
+std::span<const Window> BoundedSearch::narrowed_windows(const Histogram& histogram, double scale,
+                                                        bool afresh) {
   std::copy_n(histogram.windows.begin(), codes_.thin_columns, windows_.begin());
   for (size_t column = codes_.thin_columns; column < windows_.size(); ++column) {
     const Window& window = histogram.windows[column];
@@ -63,7 +63,7 @@ std::span<const Window> BoundedSearch::narrowed_windows(const Histogram& histogr
     if (!window.ranked && end == first + 1 && histogram.missing(column).h == 0) end = first;
     if (afresh) end = std::max(first, std::min(end, codes_.columns[column].codes));
     windows_[column] = fit_window(first, end, afresh ? 0 : window.shift, window.ranked,
-                                  resolution_.most_bins(column, root_of_rows));
+                                  resolution_.most_bins(column, scale));
   }
   return windows_;
 }
@@ -84,7 +84,7 @@ void BoundedSearch::plan_afresh(SearchNode& node, std::span<const Window> window
 // read again to take them out of the parent's histogram.
 bool BoundedSearch::is_lopsided(const Family& family) const {
   if (!shard_.peers.alone() || !family.larger->may_split) return false;
-  const size_t thin_entries = codes_.thin_cells.size() / shard_.columns.rows();
+  const size_t thin_entries = codes_.thin_entries_per_row(shard_.columns.rows());
   const size_t adds = family.smaller->rows * (windows_.size() - codes_.thin_columns + thin_entries);
   size_t ranked_cells = 0;
   for (const Window& window : family.parent->histogram.windows) {
@@ -104,15 +104,15 @@ void BoundedSearch::plan(const Family& family) {
   const Histogram& inherited = parent->histogram;
   if (is_lopsided(family)) {
     if (smaller->may_split) {
-      plan_afresh(*smaller, narrowed_windows(inherited, std::sqrt(smaller->rows), true),
+      plan_afresh(*smaller, narrowed_windows(inherited, Resolution::scale_for(smaller->rows), true),
                   bounds_for(smaller));
     }
     larger->histogram = std::move(parent->histogram);
     steps_.push_back({{larger, smaller}, nullptr, bounds_for(larger), nullptr});
   } else if (smaller->may_split || larger->may_split) {
     // Children inherit the centre, so that each row stays in its cell and subtraction is exact.
-    smaller->histogram =
-        pool_.take(narrowed_windows(inherited, std::sqrt(larger->rows), false), inherited.centre);
+    const double scale = Resolution::scale_for(larger->rows);
+    smaller->histogram = pool_.take(narrowed_windows(inherited, scale, false), inherited.centre);
     if (larger->may_split) larger->histogram = std::move(parent->histogram);
     steps_.push_back(
         {{smaller}, larger->may_split ? larger : nullptr, bounds_for(smaller), bounds_for(larger)});
@@ -156,7 +156,7 @@ void BoundedSearch::plan_refills() {
                     [&](auto stretches) { cost += refiner_.cost(node, stretches); });
     if (cost <= kRefillCost * adds) continue;
     const std::span<const Window> windows =
-        narrowed_windows(node.histogram, kRefillFineness * std::sqrt(node.rows), true);
+        narrowed_windows(node.histogram, kRefillFineness * Resolution::scale_for(node.rows), true);
     release(node);
     bounds.begin(shard_, codes_, node);
     plan_afresh(node, windows, &bounds);
@@ -181,7 +181,7 @@ void BoundedSearch::count_work(const NodeBounds& bounds) {
 
 void BoundedSearch::begin_tree(const FeatureSet& features) {
   tree_features_ = features;
-  resolution_.adapt();
+  resolution_.adapt(shard_.all_rows);
 }
 
 void BoundedSearch::find_splits(std::span<const Family> families) {

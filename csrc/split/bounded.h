@@ -32,8 +32,7 @@ class BoundedSearch : public Search {
   };
 
   std::span<const Window> whole_windows(size_t rows);
-  std::span<const Window> narrowed_windows(const Histogram& histogram, double root_of_rows,
-                                           bool afresh);
+  std::span<const Window> narrowed_windows(const Histogram& histogram, double scale, bool afresh);
   NodeBounds* bounds_for(SearchNode* node);
   void plan_afresh(SearchNode& node, std::span<const Window> windows, NodeBounds* bounds);
   bool is_lopsided(const Family& family) const;

@@ -1,20 +1,25 @@
 #include "split/enumerate.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <utility>
 
 namespace exactgbm {
 namespace {
 
 constexpr size_t kEntriesAhead = 12;  // 8 did as well; 24 and 48 took 2% and 4% longer
-// With fewer than one threshold in this many entries, a branch on the ties is mostly predicted.
-constexpr size_t kRareThresholds = 10;  // 4 took 1% longer
+// Ties are added up a run at a time where a run has this many entries for each node.
+// That saves a quarter on tables of few values. 2 and 5 did alike; at 1, casp took a third longer.
+constexpr size_t kLongRun = 4;
+// A run's entries take turns among this many sums, so that none waits for the one before.
+constexpr size_t kTallies = 4;
 
 // Steps number the entries 1, 3, 5, ..., which leaves room for the implicit zeros between them.
 constexpr uint32_t kNoStep = UINT32_MAX;
 uint32_t step_of(size_t place) { return 2 * place + 1; }
 
-EXACTGBM_INLINE void prefetch(SortedEntry entry, const Label* labels,
+EXACTGBM_INLINE void prefetch(SortedEntry entry, const auto* labels,
                               const GradientPair* gradients) {
   __builtin_prefetch(labels + entry.row());
   __builtin_prefetch(gradients + entry.row());
@@ -34,24 +39,29 @@ class alignas(64) EnumerateSearch::Sweeper {
       sweeps_.push_back(
           {.rule = node->rule, .best = node->best, .node = node, .label = node->label});
     }
-    sweep_of_label_.resize(shard_.label_count);
-    for (Sweep& sweep : sweeps_) sweep_of_label_[sweep.label] = &sweep;
+    sweep_of_label_.resize(shard_.labels.count());
+    tallies_.resize(shard_.labels.count());
+    for (Sweep& sweep : sweeps_) {
+      sweep_of_label_[sweep.label] = &sweep;
+      tallies_[sweep.label] = {};
+    }
   }
 
   const Split& best(size_t slot) const { return sweeps_[slot].best; }
 
-  void sweep(FeatureIndex feature) {
+  void sweep(FeatureIndex feature, const auto* labels) {
     feature_ = feature;
     const Column& column = shard_.columns[feature];
-    start_sweeps(column);
+    touched_.clear();
+    column.thin ? start_thin(column, labels) : start_dense(column, labels);
     size_t zeros_at = 0;
     if (column.thin && !std::isnan(column.absent)) {
       const double* values = column.sorted_values;
       zeros_at = std::lower_bound(values, values + column.present, 0.0) - values;
-      walk(column, 0, zeros_at);
+      walk(column, labels, 0, zeros_at);
       for (Sweep* sweep : touched_) step_over_zeros(*sweep, zeros_at);
     }
-    walk(column, zeros_at, column.present);
+    walk(column, labels, zeros_at, column.present);
     for (Sweep* sweep : touched_) {
       if (contains(sweep->node->features, feature)) offers(*sweep).presence(sweep->best);
     }
@@ -70,7 +80,13 @@ class alignas(64) EnumerateSearch::Sweeper {
     Label label;
 
     bool promises(GradientPair left) const { return may_reach(rule, left, needed); }
+    bool promises_either_way() const {
+      const bool with_missing = promises(below + missing);
+      return with_missing | promises(below);
+    }
   };
+
+  using Tally = std::array<GradientPair, kTallies>;
 
   ThresholdOffers offers(const Sweep& sweep) const {
     return {sweep.rule, feature_, shard_.direction(feature_), sweep.missing};
@@ -86,25 +102,28 @@ class alignas(64) EnumerateSearch::Sweeper {
     touched_.push_back(&sweep);
   }
 
-  // Finds the sums of the missing values, and in a thin column only the nodes that it reaches.
-  void start_sweeps(const Column& column) {
-    touched_.clear();
-    if (!column.thin) {
-      for (Sweep& sweep : sweeps_) start(sweep);
-    }
-    for (size_t place = column.thin ? 0 : column.present; place < column.sorted.size(); ++place) {
+  void start_dense(const Column& column, const auto* labels) {
+    for (Sweep& sweep : sweeps_) start(sweep);
+    if (column.present == column.sorted.size()) return;
+    tally_run(column, labels, column.present, column.sorted.size());
+    for (Sweep& sweep : sweeps_) sweep.missing = take_tally(sweep);
+  }
+
+  // Starts only the nodes that the column reaches.
+  void start_thin(const Column& column, const auto* labels) {
+    for (size_t place = 0; place < column.sorted.size(); ++place) {
       if (place + kEntriesAhead < column.sorted.size()) {
-        prefetch(column.sorted[place + kEntriesAhead], shard_.labels.data(), shard_.gradients);
+        prefetch(column.sorted[place + kEntriesAhead], labels, shard_.gradients);
       }
-      Sweep* found = sweep_of_label_[shard_.labels[column.sorted[place].row()]];
+      Sweep* found = sweep_of_label_[labels[column.sorted[place].row()]];
       if (!found) continue;
       Sweep& sweep = *found;
       if (sweep.started_for != feature_) start(sweep);
       const GradientPair pair = shard_.gradients[column.sorted[place].row()];
-      if (column.thin) sweep.implicit = sweep.implicit - pair;
+      sweep.implicit = sweep.implicit - pair;
       if (place >= column.present) sweep.missing += pair;
     }
-    if (column.thin && std::isnan(column.absent)) {
+    if (std::isnan(column.absent)) {
       for (Sweep* sweep : touched_) sweep->missing += sweep->implicit;
     }
   }
@@ -125,28 +144,63 @@ class alignas(64) EnumerateSearch::Sweeper {
     sweep.last_step = step_of(place) - 1;
   }
 
-  void walk(const Column& column, size_t begin, size_t end) {
+  void walk(const Column& column, const auto* labels, size_t begin, size_t end) {
     const bool any_missing = column.present < column.sorted.size() || std::isnan(column.absent);
-    if (column.distinct * touched_.size() * kRareThresholds < column.present) {
-      walk(column, begin, end, [](const Sweep&, bool at_threshold) { return at_threshold; });
+    if (column.distinct * touched_.size() * kLongRun < column.present) {
+      walk_runs(column, labels, begin, end);
     } else if (any_missing) {
-      walk(column, begin, end, [](const Sweep& sweep, bool at_threshold) {
-        const bool with_missing = sweep.promises(sweep.below + sweep.missing);
-        return at_threshold & (with_missing | sweep.promises(sweep.below));
+      walk(column, labels, begin, end, [](const Sweep& sweep, bool at_threshold) {
+        return at_threshold & sweep.promises_either_way();
       });
     } else {
-      walk(column, begin, end, [](const Sweep& sweep, bool at_threshold) {
+      walk(column, labels, begin, end, [](const Sweep& sweep, bool at_threshold) {
         return at_threshold & sweep.promises(sweep.below);
       });
     }
   }
 
-  // Where thresholds are common, one rare branch on `worth_offering` is cheaper than an
-  // unpredictable one on the ties.
-  template <class Filter>
-  void walk(const Column column, size_t begin, size_t end, Filter worth_offering) {
+  // Adds the run of ties that starts at `place` to the tallies, and returns where it ends.
+  size_t tally_run(const Column column, const auto* labels, size_t place, size_t end) {
     const GradientPair* gradients = shard_.gradients;
-    const Label* labels = shard_.labels.data();
+    Tally* tallies = tallies_.data();
+    while (true) {
+#pragma GCC unroll 4
+      for (size_t turn = 0; turn < kTallies; ++turn) {
+        if (place + kEntriesAhead < end)
+          prefetch(column.sorted[place + kEntriesAhead], labels, gradients);
+        const RowIndex row = column.sorted[place].row();
+        tallies[labels[row]][turn] += gradients[row];
+        if (++place == end || column.sorted[place].starts_run()) return place;
+      }
+    }
+  }
+
+  GradientPair take_tally(const Sweep& sweep) {
+    GradientPair sum{};
+    for (GradientPair& part : tallies_[sweep.label]) sum += std::exchange(part, {});
+    return sum;
+  }
+
+  void walk_runs(const Column& column, const auto* labels, size_t place, size_t end) {
+    while (place < end) {
+      const uint32_t step = step_of(place);
+      place = tally_run(column, labels, place, end);
+      for (Sweep* sweep : touched_) {
+        const GradientPair run = take_tally(*sweep);
+        const bool at_threshold = (run.h > 0) & (sweep->last_step != kNoStep);
+        if (at_threshold & sweep->promises_either_way()) [[unlikely]]
+          offer(*sweep);
+        sweep->below += run;
+        sweep->last_step = run.h > 0 ? step : sweep->last_step;
+      }
+    }
+  }
+
+  // One rare branch on `worth_offering` is cheaper than an unpredictable one on the ties.
+  template <class Filter>
+  void walk(const Column column, const auto* labels, size_t begin, size_t end,
+            Filter worth_offering) {
+    const GradientPair* gradients = shard_.gradients;
     Sweep* const* sweep_of_label = sweep_of_label_.data();
     uint32_t run_step = 0;
     const auto take = [&](size_t place) __attribute__((always_inline)) {
@@ -170,6 +224,7 @@ class alignas(64) EnumerateSearch::Sweeper {
 
   const Shard& shard_;
   std::vector<Sweep*> sweep_of_label_;
+  std::vector<Tally> tallies_;  // by label; a searched node's are zero between runs
   FeatureIndex feature_ = -1;
   std::vector<Sweep> sweeps_;
   std::vector<Sweep*> touched_;
@@ -192,7 +247,8 @@ void EnumerateSearch::search(std::span<SearchNode* const> nodes) {
       const auto offered = [&](const SearchNode* node) {
         return contains(node->features, feature);
       };
-      if (std::ranges::any_of(nodes, offered)) sweepers_[thread].sweep(feature);
+      if (std::ranges::none_of(nodes, offered)) continue;
+      shard_.labels.visit([&](const auto* labels) { sweepers_[thread].sweep(feature, labels); });
     }
   });
   for (size_t slot = 0; slot < nodes.size(); ++slot) {

@@ -8,6 +8,7 @@
 #endif
 
 #include "runtime/lanes.h"
+#include "runtime/prefetch.h"
 
 namespace exactgbm::EXACTGBM_TARGET {
 namespace {
@@ -53,8 +54,8 @@ EXACTGBM_INLINE void for_each_row(const PanelFill& fill, const GradientPair* gra
   const double centre = fill.centre;
   alignas(64) uint32_t ring[kRing][kVectors * kOffsetLanes];
   const auto prefetch = [&](size_t row) __attribute__((always_inline)) {
-    __builtin_prefetch(codes + row * stride);
-    __builtin_prefetch(gradients + row);
+    prefetch_far(codes + row * stride);
+    prefetch_far(gradients + row);
   };
   const auto prepare = [&](size_t row, uint32_t* offsets) __attribute__((always_inline)) {
     const Offsets* base = start[gradients[row].g < centre * gradients[row].h];
@@ -104,9 +105,9 @@ void fill_thin(const size_t* row_starts, const uint32_t* row_cells, GradientPair
                const GradientPair* gradients, double factor, const RowIndex* rows, size_t count) {
   for (size_t i = 0; i < count; ++i) {
     if (i + 2 * kRowsAhead < count) {
-      __builtin_prefetch(row_starts + rows[i + 2 * kRowsAhead]);
-      __builtin_prefetch(row_cells + row_starts[rows[i + kRowsAhead]]);
-      __builtin_prefetch(gradients + rows[i + kRowsAhead]);
+      prefetch_far(row_starts + rows[i + 2 * kRowsAhead]);
+      prefetch_far(row_cells + row_starts[rows[i + kRowsAhead]]);
+      prefetch_far(gradients + rows[i + kRowsAhead]);
     }
     const Cell added = factor * load<Cell>(gradients + rows[i]);
     for (size_t entry = row_starts[rows[i]], end = row_starts[rows[i] + 1]; entry < end; ++entry) {

@@ -7,8 +7,8 @@
 namespace exactgbm {
 
 // The columns of a panel, a lane each, and how their codes turn into cells:
-//   byte offset = (min((code - first) >> shift, last_bin) << bin_bits) + offset + (u < 0 ? sign :
-//   0)
+//   bin = min((code - first) >> shift, last_bin)
+//   byte offset = (bin << bin_bits) + offset + (u < 0 ? sign : 0)
 struct PanelFill {
   static constexpr size_t kMostLanes = 32;
 

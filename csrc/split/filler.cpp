@@ -63,7 +63,7 @@ std::vector<Filler::Task> Filler::whole_tasks(std::span<const FillJob> jobs) con
       tasks.push_back({job, begin, end, rows * adds_per_row, cells});
     };
     if (codes_.thin_columns > 0) {
-      add(0, codes_.thin_columns, 2 * (codes_.thin_cells.size() / shard_.columns.rows() + 1));
+      add(0, codes_.thin_columns, 2 * (codes_.thin_entries_per_row(shard_.columns.rows()) + 1));
     }
     for (const Panel& panel : codes_.panels) {
       add(panel.first, panel.first + panel.width, panel.width + 2);
@@ -108,11 +108,12 @@ size_t Filler::plan(std::span<const FillJob> jobs) {
 
   // Every task of a job has as many parts as its largest wants.
   std::vector<size_t> parts(jobs.size(), 1);
+  const size_t most_parts = std::min<size_t>(shard_.partition.blocks(), shard_.pool.threads());
   for (const Task& task : wholes) {
     if (jobs[task.job].sibling) continue;
     const size_t affordable = task.adds / (kLeastAddsPerCell * task.cells);
     const size_t wanted = std::min(task.work() / share + 1, affordable);
-    parts[task.job] = std::clamp(wanted, parts[task.job], shard_.partition.blocks());
+    parts[task.job] = std::clamp(wanted, parts[task.job], most_parts);
   }
   later_parts_.resize(std::max(later_parts_.size(), jobs.size()));
   for (size_t job = 0; job < jobs.size(); ++job) {

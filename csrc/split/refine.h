@@ -59,7 +59,6 @@ class Refiner {
 
   struct alignas(64) Scratch {
     Buffer<RowIndex> picked, rows;
-    Buffer<GradientPair> pairs;
     RowSorter sorter;
   };
 

@@ -22,28 +22,37 @@ constexpr double kRowCost = 0.015;
 constexpr double kSentBinFactor = 4;
 // What is left of the counts after each tree.
 constexpr double kMemory = 0.7;
+// Beyond this many rows, bins level off, since histograms that leave the cache make every add
+// slower. That saved 10% on 1M rows and 25% on 10M. At 100,000, 4M rows of noise took 44% longer.
+constexpr double kManyRows = 300'000;
+// Even so, a column may reach this many times the square root of the rows. Noise needs that: 4M
+// rows of it took 2.6 times as long when held to 1, and 1.1 times when held to 2.
+constexpr double kFinenessForNoise = 3;
 
 }  // namespace
+
+double Resolution::scale_for(size_t rows) { return std::sqrt(rows / (1 + rows / kManyRows)); }
 
 Resolution::Resolution(size_t columns, const Peers& peers)
     : bin_cost_(kBinCost * (peers.alone() ? 1 : kSentBinFactor)),
       columns_(columns, {kFirstFineness}) {}
 
-uint32_t Resolution::most_bins(size_t column, double root_of_rows) const {
-  return std::max(kLeastBins, static_cast<uint32_t>(columns_[column].fineness * root_of_rows));
+uint32_t Resolution::most_bins(size_t column, double scale) const {
+  return std::max(kLeastBins, static_cast<uint32_t>(columns_[column].fineness * scale));
 }
 
 void Resolution::count_bins(size_t column, size_t bins, size_t rows) {
   columns_[column].bins += bin_cost_ * bins + kRowCost * rows;
 }
 
-void Resolution::adapt() {
+void Resolution::adapt(size_t rows) {
+  const double most = std::max(kMostFineness, kFinenessForNoise * std::sqrt(1 + rows / kManyRows));
   for (Record& column : columns_) {
     if (column.bins == 0) continue;
     // Refinement falls with about the square of the bins; a small root moves only part of the way.
     const double ratio = std::clamp(column.refinement / column.bins, 0.2, 20.0);
     const double step = std::sqrt(std::sqrt(std::sqrt(ratio)));
-    column.fineness = std::clamp(column.fineness * step, kLeastFineness, kMostFineness);
+    column.fineness = std::clamp(column.fineness * step, kLeastFineness, most);
     column.bins *= kMemory;
     column.refinement *= kMemory;
   }

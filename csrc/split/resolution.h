@@ -7,7 +7,8 @@
 
 namespace exactgbm {
 
-// How many bins each ranked column gets: about fineness * sqrt(m) in a node of m rows.
+// How many bins each ranked column gets: its fineness times the node's scale, which is about
+// sqrt(m) for m rows.
 //
 // Bins cost time in every node, and save it only in columns that come close to the best split. So
 // each column's fineness follows what its bins and its refinement cost in the trees so far. The
@@ -16,15 +17,15 @@ class Resolution {
  public:
   Resolution(size_t columns, const Peers& peers);
 
-  // The most bins for a node, given the square root of its rows.
-  uint32_t most_bins(size_t column, double root_of_rows) const;
+  static double scale_for(size_t rows);
+  uint32_t most_bins(size_t column, double scale) const;
 
   void count_bins(size_t column, size_t bins, size_t rows);
   void count_refinement(size_t column, double nanoseconds) {
     columns_[column].refinement += nanoseconds;
   }
-  // Moves each fineness towards the balance of the two costs. Call it between trees.
-  void adapt();
+  // Moves each fineness towards the balance of the two costs. Call it before a tree of `rows`.
+  void adapt(size_t rows);
 
  private:
   struct Record {

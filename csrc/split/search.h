@@ -7,6 +7,7 @@
 #include "data/row_partition.h"
 #include "split/category_guard.h"
 #include "split/histogram.h"
+#include "split/row_labels.h"
 #include "split/split.h"
 
 namespace exactgbm {
@@ -17,10 +18,6 @@ using FeatureSet = std::shared_ptr<const std::vector<bool>>;
 inline bool contains(const FeatureSet& set, FeatureIndex feature) {
   return !set || (*set)[feature];
 }
-
-// Names a node in Shard::labels. The larger child keeps its parent's, so few rows are relabelled.
-using Label = uint32_t;
-inline constexpr Label kNoLabel = 0;
 
 // A node, as the searches see it.
 struct SearchNode {
@@ -57,9 +54,8 @@ struct Shard {
   ThreadPool& pool;
   Peers& peers;
   RowPartition partition{columns, pool.threads()};
-  Buffer<Label> labels{columns.rows()};     // by row
+  RowLabels labels{columns.rows()};
   size_t all_rows = 0;                      // of the root, in all shards
-  Label label_count = 0;                    // all labels are below this
   const GradientPair* gradients = nullptr;  // by row, on the grid
   std::span<const int> directions{};        // the monotone constraints, if any
 

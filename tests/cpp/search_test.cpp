@@ -61,6 +61,31 @@ TEST(Enumeration, FindsWhatABruteForceFindsAtEveryNode) {
   }
 }
 
+TEST(Enumeration, FindsWhatABruteForceFindsAmongLongRunsOfTies) {
+  Problem problem = mixed_problem(500, 7);
+  for (double& cell : problem.cells) cell = std::clamp(std::round(cell), -1.0, 1.0);
+  const TreeParams params{.max_depth = 0, .split_search = SplitSearch::kEnumerate};
+  const Tree tree = grow(problem, params).trees[0];
+  std::vector<size_t> rows(problem.rows);
+  std::iota(rows.begin(), rows.end(), 0);
+  EXPECT_GT(tree.nodes.size(), 15u);
+  check_node(problem, params, tree, 0, rows);
+}
+
+TEST(RowLabels, KeepTheirValuesWhenTheyOutgrowAByte) {
+  constexpr RowIndex kLabelled = 600;
+  RowLabels labels(kLabelled);
+  std::vector<RowIndex> all(kLabelled);
+  std::iota(all.begin(), all.end(), 0);
+  for (int tree = 0; tree < 2; ++tree) {
+    labels.begin_tree();
+    labels.set(all, kRootLabel);
+    for (RowIndex row = 1; row < kLabelled; ++row) labels.set({&row, 1}, labels.next_label());
+    for (RowIndex row = 0; row < kLabelled; ++row) ASSERT_EQ(labels[row], kRootLabel + row);
+    EXPECT_EQ(labels.count(), kRootLabel + kLabelled);
+  }
+}
+
 SearchStats expect_same_as_enumeration(const Problem& problem, TreeParams params) {
   params.split_search = SplitSearch::kEnumerate;
   const std::vector<uint64_t> expected = bits_of(grow(problem, params, 2, 3).trees);
@@ -92,6 +117,11 @@ TEST(BoundedSearch, PrunesMostBinsAndGrowsTheTreesOfTheEnumeration) {
     EXPECT_GT(stats.bins_refined, 0u);
     EXPECT_GT(stats.bins_pruned, 2 * stats.bins_refined);
   }
+}
+
+TEST(BoundedSearch, GrowsTheSameTreesWhereAThreadHasSeveralBlocks) {
+  const Problem problem = mixed_problem(66000, 8, true);
+  expect_same_as_enumeration(problem, {.max_depth = 3, .subsample = 0.8});
 }
 
 TEST(BoundedSearch, RefillsWhereTheMeanDwarfsTheSpread) {
