@@ -34,6 +34,7 @@ class Columns {
   void spread_sparse(const Table& table, ThreadPool& pool);
   void sort_thin(Column& column, size_t first_entry, Presorter& presorter);
   void sort_dense(FeatureIndex feature, Presorter& presorter);
+  void sort_many_valued(ThreadPool& pool);
 
   size_t rows_;
   std::vector<Column> columns_;
