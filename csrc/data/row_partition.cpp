@@ -11,19 +11,26 @@ namespace {
 // small tables took a tenth longer.
 constexpr size_t kLeastBlockRows = 4096;
 // A block's values, labels and margins should stay in the cache while one node after another visits
-// them.
-constexpr size_t kMostBlockRows = 65536;
+// them. On 1M rows that saves 2% of the time, and a small block needs little scratch memory.
+constexpr size_t kCachedBlockRows = 65536;
+// Every node pays for every block, however few its rows, so the cache asks for no more than this.
+constexpr size_t kMostBlocksForCache = 16;
 
-size_t count_blocks(size_t rows, size_t threads) {
-  if (rows < threads * kLeastBlockRows) return std::max<size_t>(1, rows / kLeastBlockRows);
-  return threads * (rows / (threads * kMostBlockRows) + 1);
+size_t count_blocks(const Columns& columns, size_t threads) {
+  const size_t rows = columns.rows();
+  // A split on a thin column reads all its entries again for each block.
+  if (columns.is_sparse() || rows < threads * kLeastBlockRows) {
+    return std::clamp<size_t>(rows / kLeastBlockRows, 1, threads);
+  }
+  const size_t wanted = std::min(rows / kCachedBlockRows + 1, kMostBlocksForCache);
+  return (wanted + threads - 1) / threads * threads;
 }
 
 }  // namespace
 
 RowPartition::RowPartition(const Columns& columns, int threads)
     : columns_(columns),
-      blocks_(count_blocks(columns.rows(), threads)),
+      blocks_(count_blocks(columns, threads)),
       rows_(columns.rows()),
       segments_(blocks_),
       scratch_(threads) {}

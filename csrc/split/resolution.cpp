@@ -25,8 +25,8 @@ constexpr double kMemory = 0.7;
 // Beyond this many rows, bins level off, since histograms that leave the cache make every add
 // slower. That saved 10% on 1M rows and 25% on 10M. At 100,000, 4M rows of noise took 44% longer.
 constexpr double kManyRows = 300'000;
-// Even so, a column may reach this many times the square root of the rows. Noise needs that: 4M
-// rows of it took 2.6 times as long when held to 1, and 1.1 times when held to 2.
+// Even so, a column can always reach this many times the square root of the rows. Noise needs that:
+// 4M rows of it took 2.6 times as long when held to 1, and 1.1 times when held to 2.
 constexpr double kFinenessForNoise = 3;
 
 }  // namespace

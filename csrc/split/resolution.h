@@ -8,7 +8,7 @@
 namespace exactgbm {
 
 // How many bins each ranked column gets: its fineness times the node's scale, which is about
-// sqrt(m) for m rows.
+// sqrt(m) for m rows until it levels off.
 //
 // Bins cost time in every node, and save it only in columns that come close to the best split. So
 // each column's fineness follows what its bins and its refinement cost in the trees so far. The

@@ -49,6 +49,20 @@ TEST(PartitionKernels, AgreeWithTheStandardAlgorithms) {
 }
 
 // A shard of floats gets its limits from the other shards' doubles.
+TEST(RowPartition, KeepsItsBlocksFewSinceEveryNodePaysForEach) {
+  ThreadPool pool(2);
+  const auto blocks_for = [&](const Table& table) {
+    const std::vector<Category> levels(table.features);
+    return RowPartition(Columns(table, levels, pool), pool.threads()).blocks();
+  };
+  EXPECT_EQ(blocks_for({.rows = 200'000, .values = {}, .row_stride = 1}), 4u);
+  EXPECT_EQ(blocks_for({.rows = 5'000'000, .values = {}, .row_stride = 1}), 16u);
+  const std::vector<int64_t> no_entries(200'001);
+  EXPECT_EQ(
+      blocks_for({.rows = 200'000, .features = 1, .values = {}, .row_starts = no_entries.data()}),
+      2u);
+}
+
 TEST(PartitionKernels, DoNotRoundALimitAcrossAValue) {
   for_each_simd([] {
     const std::vector<float> values(40, 1);

@@ -120,8 +120,11 @@ TEST(BoundedSearch, PrunesMostBinsAndGrowsTheTreesOfTheEnumeration) {
 }
 
 TEST(BoundedSearch, GrowsTheSameTreesWhereAThreadHasSeveralBlocks) {
-  const Problem problem = mixed_problem(66000, 8, true);
-  expect_same_as_enumeration(problem, {.max_depth = 3, .subsample = 0.8});
+  const Problem problem = mixed_problem(132000, 8, true);
+  TreeParams params{.max_depth = 3, .subsample = 0.8};
+  const std::vector<uint64_t> bounded = bits_of(grow(problem, params, 2).trees);
+  params.split_search = SplitSearch::kEnumerate;
+  EXPECT_TRUE(bounded == bits_of(grow(problem, params, 3).trees));
 }
 
 TEST(BoundedSearch, RefillsWhereTheMeanDwarfsTheSpread) {
