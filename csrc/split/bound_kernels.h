@@ -14,14 +14,14 @@ struct BinScan {
   bool ranked;
   int direction;
   double centre;
-  GradientPair start;  // what is on the left before the first bin: the missing values, or nothing
-  double present_h;
+  GradientPair start;  // what is on the left before the first bin
+  double present_h;    // of the present values from the first bin on
 };
 
 // A bin that may hold the best split, or end with it.
 struct LiveBin {
   uint32_t bin;
-  GradientPair before;  // the present values below it
+  GradientPair before;  // the bins before it
 };
 
 struct ScanResult {

@@ -3,6 +3,7 @@
 #include "split/enumerate.h"
 #include "split/filler.h"
 #include "split/node_bounds.h"
+#include "split/refine.h"
 #include "split/resolution.h"
 
 namespace exactgbm {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "split/categories.h"
+#include "split/two_way_scan.h"
 
 namespace exactgbm {
 namespace {
@@ -44,33 +45,24 @@ ThresholdOffers NodeBounds::offers_for(size_t column) const {
   return {node_->rule, feature, shard_->direction(feature), node_->histogram.missing(column)};
 }
 
-// With missing values this scans twice, and a bin may be listed by both scans.
 ScanResult NodeBounds::scan(size_t column, double cutoff, LiveBin* live) const {
   const Histogram& histogram = node_->histogram;
   const Window& window = histogram.windows[column];
   const ThresholdOffers offers = offers_for(column);
-  BinScan job{&node_->rule,
-              histogram.cells_of(column),
-              window.occupied_begin,
-              window.occupied_end,
-              window.ranked,
-              offers.direction,
-              histogram.centre,
-              {},
-              node_->rule.total.h - offers.missing.h};
-  const ScanResult right = bound_kernels().scan(job, cutoff, live);
-  if (offers.missing.h == 0) return right;
-  job.start = offers.missing;
-  const ScanResult left =
-      bound_kernels().scan(job, right.best_edge, live ? live + right.live_bins : nullptr);
-  if (live) {
-    std::inplace_merge(live, live + right.live_bins, live + right.live_bins + left.live_bins,
-                       [](const LiveBin& a, const LiveBin& b) { return a.bin < b.bin; });
-  }
+  const BinScan job{&node_->rule,
+                    histogram.cells_of(column),
+                    window.occupied_begin,
+                    window.occupied_end,
+                    window.ranked,
+                    offers.direction,
+                    histogram.centre,
+                    {},
+                    node_->rule.total.h - offers.missing.h};
+  const ScanResult result = scan_both_ways(job, offers.missing, cutoff, live);
+  if (offers.missing.h == 0) return result;
   const double presence = score_of(node_->rule, offers.missing.g, offers.missing.h, 0);
-  return {std::max(left.best_edge, presence),
-          std::max({right.highest_bound, left.highest_bound, presence}),
-          right.live_bins + left.live_bins};
+  return {std::max(result.best_edge, presence), std::max(result.highest_bound, presence),
+          result.live_bins};
 }
 
 void NodeBounds::offer_levels(size_t column, Scratch& scratch, Split& best) const {

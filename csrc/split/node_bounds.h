@@ -1,7 +1,8 @@
 #pragma once
 
 #include "split/bound_kernels.h"
-#include "split/refine.h"
+#include "split/stretch.h"
+#include "split/value_sums.h"
 
 namespace exactgbm {
 

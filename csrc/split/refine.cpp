@@ -15,9 +15,9 @@ constexpr double kWalkCost = 1, kPickCost = 0.8, kSortCost = 12, kThresholdCost 
 constexpr size_t kLabelsAhead = 64, kPairsAhead = 32;
 
 double rows_within(const SearchNode& node, std::span<const Stretch> stretches) {
-  double h = 0;
-  for (const Stretch& stretch : stretches) h += stretch.h;
-  return h / node.rule.total.h * node.rows;
+  double rows = 0;
+  for (const Stretch& stretch : stretches) rows += stretch.rows_of(node);
+  return rows;
 }
 
 }  // namespace
@@ -32,7 +32,7 @@ double Refiner::cost(const SearchNode& node, std::span<const Stretch> stretches)
          std::min(entries * kWalkCost, node.rows * kPickCost + rows * kSortCost);
 }
 
-double Refiner::plan(const OpenNode& open, size_t& lists) {
+double Refiner::plan(const OpenNode& open, size_t& numbered) {
   const double own_rows = shard_.partition.count(open.node->index);
   double nanoseconds = 0;
   for_each_column(open.stretches, [&](std::span<const Stretch> stretches) {
@@ -45,8 +45,8 @@ double Refiner::plan(const OpenNode& open, size_t& lists) {
     nanoseconds += rows * kThresholdCost + std::min(walking, picking);
     // Long walks are tasks of their own, so that a root with one open column is still shared.
     const size_t at_once = picking < walking || walking < 2000 ? stretches.size() : 1;
-    for (size_t first = 0; first < stretches.size(); first += at_once, lists += at_once) {
-      tasks_.push_back({open.node, stretches.subspan(first, at_once), picking < walking, lists,
+    for (size_t first = 0; first < stretches.size(); first += at_once, numbered += at_once) {
+      tasks_.push_back({open.node, stretches.subspan(first, at_once), picking < walking, numbered,
                         open.node->best});
     }
   });
@@ -105,16 +105,19 @@ std::span<RowIndex> Refiner::sort_picked(std::span<RowIndex> picked, const Stret
   return {rows, count};
 }
 
+ThresholdOffers Refiner::offers_for(const Task& task) const {
+  const FeatureIndex feature = codes_.columns[task.stretches[0].column].feature;
+  return {task.node->rule, feature, shard_.direction(feature), task.stretches[0].missing};
+}
+
+// Offers the thresholds between `count` ascending values. Returns the sums below the last value.
 template <class PairAt, class ValueAt>
-void Refiner::offer(Task& task, const Stretch& stretch, size_t count, PairAt pair_at,
-                    ValueAt value_at) const {
-  const FeatureIndex feature = codes_.columns[stretch.column].feature;
+GradientPair Refiner::offer(Task& task, GradientPair below, size_t count, PairAt pair_at,
+                            ValueAt value_at) const {
   const NodeRule rule = task.node->rule;
-  const GradientPair missing = stretch.missing;
-  const ThresholdOffers offers{task.node->rule, feature, shard_.direction(feature), missing};
-  GradientPair below = stretch.before;
+  const ThresholdOffers offers = offers_for(task);
+  const GradientPair missing = offers.missing;
   Bar needed = bar_at(rule, task.best.score);
-  // The threshold after the last value is a bin's edge, and has been offered.
   for (size_t i = 0; i + 1 < count; ++i) {
     below += pair_at(i);
     if (may_reach(rule, below, needed) ||
@@ -124,13 +127,14 @@ void Refiner::offer(Task& task, const Stretch& stretch, size_t count, PairAt pai
       needed = bar_at(rule, task.best.score);
     }
   }
+  return below;
 }
 
 void Refiner::collect(Task& task, int thread) {
   Scratch& scratch = scratch_[thread];
   const Values values = shard_.columns[codes_.columns[task.stretches[0].column].feature].by_row;
   const std::span<RowIndex> picked = task.picks ? pick(task, scratch) : std::span<RowIndex>();
-  size_t list = task.first_list;
+  size_t number = task.first_stretch;
   for (const Stretch& stretch : task.stretches) {
     const std::span<RowIndex> rows =
         task.picks ? sort_picked(picked, stretch, scratch) : walk(*task.node, stretch, scratch);
@@ -148,32 +152,40 @@ void Refiner::collect(Task& task, int thread) {
       return ValueSum{value_at(i), pair.g, pair.h};
     };
     if (shard_.peers.alone()) {
-      offer(task, stretch, rows.size(), pair_at, value_at);
+      // The threshold after the last value is a bin's edge, and has been offered.
+      offer(task, stretch.before, rows.size(), pair_at, value_at);
     } else {
-      exchange_.post(list++, rows.size(), sum_at, thread);
+      exchange_.keep(number++, rows.size(), sum_at, thread);
     }
   }
 }
 
 void Refiner::offer_merged(Task& task, int thread) {
-  size_t list = task.first_list;
-  for (const Stretch& stretch : task.stretches) {
-    const std::span<const ValueSum> sums = exchange_.merged(list++, thread);
+  const ThresholdOffers offers = offers_for(task);
+  const double present_h = task.node->rule.total.h - offers.missing.h;
+  const auto offer_piece = [&](GradientPair before, std::span<const ValueSum> sums) {
     const auto pair_at = [&](size_t i) { return sums[i].pair(); };
-    offer(task, stretch, sums.size(), pair_at, [&](size_t i) { return sums[i].value; });
+    const auto value_at = [&](size_t i) { return sums[i].value; };
+    const GradientPair below =
+        offer(task, before, sums.size(), pair_at, value_at) + sums.back().pair();
+    if (below.h < present_h) offers.threshold(sums.back().value, below, task.best);
+  };
+  for (size_t i = 0; i < task.stretches.size(); ++i) {
+    exchange_.read(task.first_stretch + i, thread, offer_piece);
   }
 }
 
 size_t Refiner::refine(std::span<const OpenNode> nodes) {
   tasks_.clear();
-  size_t lists = 0;
+  size_t numbered = 0;
   double nanoseconds = 0;
-  for (const OpenNode& open : nodes) nanoseconds += plan(open, lists);
+  for (const OpenNode& open : nodes) nanoseconds += plan(open, numbered);
+  if (!shard_.peers.alone()) exchange_.begin(nodes);
   const auto work = static_cast<size_t>(nanoseconds);
   shard_.run(work, tasks_.size(),
              [&](size_t index, int thread) { collect(tasks_[index], thread); });
-  if (!shard_.peers.alone() && lists > 0) {
-    exchange_.exchange(shard_.peers);
+  if (!shard_.peers.alone()) {
+    exchange_.exchange(work);
     shard_.run(work, tasks_.size(),
                [&](size_t index, int thread) { offer_merged(tasks_[index], thread); });
   }

@@ -17,8 +17,8 @@ constexpr double kBinCost = 1;
 // The same for each row of the node, since a larger histogram makes every add slower. At 0 a
 // million rows took 8% longer; at 0.15 pure noise took half as long again.
 constexpr double kRowCost = 0.015;
-// Bins are this many times as dear where they travel between shards. On 4M rows, 2 and 6 both sent
-// 39 MB a tree: the one more in bins, the other more in refined rows.
+// Bins are this many times as dear where they travel between shards. On 4M rows, 16 did as well,
+// and 60 took 15% longer.
 constexpr double kSentBinFactor = 4;
 // What is left of the counts after each tree.
 constexpr double kMemory = 0.7;
