@@ -41,7 +41,8 @@ struct Panel {
 };
 
 // A histogram has room for whole vectors of bins, and then one bin for missing values.
-inline uint32_t missing_bin(uint32_t bins) { return (bins + 7) / 8 * 8; }
+inline uint32_t padded_bins(uint32_t bins) { return (bins + 7) / 8 * 8; }
+inline uint32_t missing_bin(uint32_t bins) { return padded_bins(bins); }
 inline uint32_t cells_for(uint32_t bins, bool ranked) {
   return ranked ? 2 * missing_bin(bins) + 2 : missing_bin(bins) + 2;
 }

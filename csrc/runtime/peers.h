@@ -26,6 +26,7 @@ class Peers {
   // Calls `read` with every shard's message, by rank.
   virtual void gather(std::string_view message, const Reader& read) { read(message); }
   // One more exchange takes about as long as sending and merging this many more bytes.
+  // All shards must give the same answer.
   virtual size_t exchange_cost_in_bytes() const { return 1 << 20; }
 
   bool alone() const { return size() == 1; }

@@ -167,7 +167,8 @@ EXACTGBM_INLINE bool any_reaches(Fraction a, Fraction b, Doubles best) {
 // Steps over kGroup vectors of ranked bins if, even as one vector of wider bins, they fall short.
 EXACTGBM_INLINE bool skip_group(const NodeRule& rule, const BinScan& job, uint32_t bin,
                                 Doubles best, Cursor& cursor) {
-  using Bin = double __attribute__((vector_size(32), may_alias, aligned(16)));
+  // In a `using`, Clang would ignore the lower alignment.
+  typedef double Bin __attribute__((vector_size(32), may_alias, aligned(16)));
   const Bin* narrow = reinterpret_cast<const Bin*>(job.cells) + bin;
   alignas(64) GradientPair wide[2 * kLanes];
 #pragma GCC unroll 8

@@ -168,6 +168,7 @@ void Refiner::offer_merged(Task& task, int thread) {
     const auto value_at = [&](size_t i) { return sums[i].value; };
     const GradientPair below =
         offer(task, before, sums.size(), pair_at, value_at) + sums.back().pair();
+    // A piece may end at a fine bin's edge, which nobody has offered yet.
     if (below.h < present_h) offers.threshold(sums.back().value, below, task.best);
   };
   for (size_t i = 0; i < task.stretches.size(); ++i) {

@@ -11,16 +11,14 @@ namespace {
 
 // A bin of r rows becomes this many times sqrt(r) fine ones. On 4M rows, 1 sent 4% more bytes.
 constexpr double kFineness = 0.5;
-// Fewer parts than this would be no finer than the bin.
+// Bins are not cut into fewer parts than this: their rows are few enough to send.
 constexpr double kLeastParts = 2;
-// A scan reads whole vectors of bins.
-constexpr uint32_t kBinMultiple = 8;
 
 double centre_of(const SearchNode& node) { return node.rule.total.g / node.rule.total.h; }
 
 }  // namespace
 
-// Rounding keeps this from ever falling as the value rises, which is all that a bin needs.
+// Even with rounding, this never falls as the value rises, which is all that a bin needs.
 uint32_t StretchExchange::Record::bin_of(double value) const {
   return std::min(bins - 1, static_cast<uint32_t>((value - lowest) * bins_per_unit));
 }
@@ -31,7 +29,7 @@ void StretchExchange::choose_bins(Record& record) const {
   const Window& window = record.node->histogram.windows[stretch.column];
   const double wide_bins = ((stretch.end_code - 1 - stretch.first_code) >> window.shift) + 1;
   const double parts = kFineness * std::sqrt(stretch.rows_of(*record.node) / wide_bins);
-  const double bins = kBinMultiple * std::ceil(wide_bins * parts / kBinMultiple);
+  const uint32_t bins = padded_bins(static_cast<uint32_t>(wide_bins * parts));
   record.lowest = coded.lowest[stretch.first_code];
   record.bins_per_unit = bins / (coded.highest[stretch.end_code - 1] - record.lowest);
   // A range can be too wide, or too narrow, to divide.
@@ -54,7 +52,7 @@ void StretchExchange::begin(std::span<const OpenNode> nodes) {
   for (Record& record : records_) {
     if (!pays) record.bins = 0;
     record.first_cell = std::exchange(cells, cells + 2 * record.bins);
-    record.first_list = std::exchange(lists, lists + record.bins + 1);
+    record.first_list = std::exchange(lists, lists + std::max(record.bins, 1u));
   }
   cells_.assign(cells, {});
   by_node_.clear();

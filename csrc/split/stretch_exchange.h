@@ -30,8 +30,9 @@ class StretchExchange {
     const size_t first = kept.size();
     kept.resize(first + count);
     for (size_t i = 0; i < count; ++i) kept[first + i] = sum_at(i);
+    kept.resize(first + merge_equal_values(std::span(kept).subspan(first)));
     Record& record = records_[stretch];
-    record.own = {thread, first, count};
+    record.own = {thread, first, kept.size() - first};
     if (record.bins > 0) fill(record);
   }
 
@@ -39,7 +40,8 @@ class StretchExchange {
   void exchange(size_t nanoseconds);
 
   // Calls visit(before, sums) for each piece of the stretch that is still open. `before` sums the
-  // node's present values below the piece, and `sums` has each of its values once, ascending.
+  // node's present values below the piece. `sums`, never empty, has its values once each,
+  // ascending.
   template <class Visit>
   void read(size_t stretch, int thread, const Visit& visit) {
     for (const Piece& piece : records_[stretch].pieces) {

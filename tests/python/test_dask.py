@@ -97,6 +97,14 @@ def test_tree_parameters(client, tables, params):
     assert_same(client, SHALLOW | params, tables[0], valid=tables[1])
 
 
+def test_enough_open_rows_to_sift_on_float32_and_float64_workers(client):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(200_000, 10))
+    x[rng.random(x.shape) < 0.05] = np.nan
+    x[:90_000] = x[:90_000].astype(np.float32)
+    assert_same(client, SHALLOW, both(client, x, rng.normal(size=len(x)), cuts=[90_000]))
+
+
 def test_pointwise_objectives(client):
     fractions = both(client, X, 1 / (1 + np.exp(-Y)), weight=WEIGHT)
     for name in ["squaredlogerror", "logistic", "pseudohubererror", "gamma", "tweedie"]:
