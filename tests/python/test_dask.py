@@ -99,10 +99,11 @@ def test_tree_parameters(client, tables, params):
 
 def test_enough_open_rows_to_sift_on_float32_and_float64_workers(client):
     rng = np.random.default_rng(0)
-    x = rng.normal(size=(200_000, 10))
-    x[rng.random(x.shape) < 0.05] = np.nan
+    hidden = rng.normal(size=200_000)
+    x = hidden[:, np.newaxis] + rng.normal(0, 0.01, (len(hidden), 20))  # all columns stay open
+    x[rng.random(len(x)) < 0.05] = np.nan
     x[:90_000] = x[:90_000].astype(np.float32)
-    assert_same(client, SHALLOW, both(client, x, rng.normal(size=len(x)), cuts=[90_000]))
+    assert_same(client, SHALLOW, both(client, x, rng.normal(hidden), cuts=[90_000]))
 
 
 def test_pointwise_objectives(client):
