@@ -28,11 +28,8 @@ class StretchExchange {
   void keep(size_t stretch, size_t count, const SumAt& sum_at, int thread) {
     std::vector<ValueSum>& kept = scratch_[thread].kept;
     const size_t first = kept.size();
-    kept.resize(first + count);
-    for (size_t i = 0; i < count; ++i) kept[first + i] = sum_at(i);
-    kept.resize(first + merge_equal_values(std::span(kept).subspan(first)));
     Record& record = records_[stretch];
-    record.own = {thread, first, kept.size() - first};
+    record.own = {thread, first, append_merged(kept, count, sum_at)};
     if (record.bins > 0) fill(record);
   }
 

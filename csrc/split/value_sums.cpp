@@ -17,12 +17,6 @@ size_t merge_equal_values(std::span<ValueSum> sums) {
   return kept;
 }
 
-// No sum of rows has h = 0, so that marks the entry which ends a list and gives its number.
-void ListExchange::close(size_t list, size_t first, std::vector<ValueSum>& outbox) {
-  outbox.resize(first + merge_equal_values(std::span(outbox).subspan(first)));
-  if (outbox.size() > first) outbox.push_back({static_cast<double>(list), 0, 0});
-}
-
 void ListExchange::exchange(Peers& peers) {
   std::vector<ValueSum>& message = by_thread_[0].outbox;
   for (Scratch& other : std::span(by_thread_).subspan(1)) {
