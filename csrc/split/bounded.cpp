@@ -76,7 +76,7 @@ NodeBounds* BoundedSearch::bounds_for(SearchNode* node) {
 
 void BoundedSearch::plan_afresh(SearchNode& node, std::span<const Window> windows,
                                 NodeBounds* bounds) {
-  node.histogram = pool_.take(windows, node.rule.total.g / node.rule.total.h);
+  node.histogram = pool_.take(windows, node.centre());
   steps_.push_back({{&node}, nullptr, bounds, nullptr});
 }
 

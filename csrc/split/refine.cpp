@@ -15,9 +15,9 @@ constexpr double kWalkCost = 1, kPickCost = 0.8, kSortCost = 12, kThresholdCost 
 constexpr size_t kLabelsAhead = 64, kPairsAhead = 32;
 
 double rows_within(const SearchNode& node, std::span<const Stretch> stretches) {
-  double rows = 0;
-  for (const Stretch& stretch : stretches) rows += stretch.rows_of(node);
-  return rows;
+  double h = 0;
+  for (const Stretch& stretch : stretches) h += stretch.h;
+  return node.rows_in(h);
 }
 
 }  // namespace

@@ -31,6 +31,11 @@ struct SearchNode {
   Split best;
   Histogram histogram;
 
+  // The centre for bins that are filled from this node's own rows.
+  double centre() const { return rule.total.g / rule.total.h; }
+  // About how many of its rows, over all shards, make up `h`.
+  double rows_in(double h) const { return h / rule.total.h * rows; }
+
   // Where none were seen, missing values go to the child with the larger H.
   bool sends_missing_left() const {
     if (best.kind == SplitKind::kNoMissing) return 2 * best.left.h >= rule.total.h;

@@ -11,9 +11,6 @@ struct Stretch {
   GradientPair before;  // the node's present values below it
   GradientPair missing;
   double h;  // of the node's rows inside
-
-  // About how many of the node's rows are inside, over all shards.
-  double rows_of(const SearchNode& node) const { return h / node.rule.total.h * node.rows; }
 };
 
 // A node, and its stretches by column and code.

@@ -14,8 +14,6 @@ constexpr double kFineness = 0.5;
 // Bins are not cut into fewer parts than this: their rows are few enough to send.
 constexpr double kLeastParts = 2;
 
-double centre_of(const SearchNode& node) { return node.rule.total.g / node.rule.total.h; }
-
 }  // namespace
 
 // Even with rounding, this never falls as the value rises, which is all that a bin needs.
@@ -28,7 +26,7 @@ void StretchExchange::choose_bins(Record& record) const {
   const CodedColumn& coded = codes_.columns[stretch.column];
   const Window& window = record.node->histogram.windows[stretch.column];
   const double wide_bins = ((stretch.end_code - 1 - stretch.first_code) >> window.shift) + 1;
-  const double parts = kFineness * std::sqrt(stretch.rows_of(*record.node) / wide_bins);
+  const double parts = kFineness * std::sqrt(record.node->rows_in(stretch.h) / wide_bins);
   const uint32_t bins = padded_bins(static_cast<uint32_t>(wide_bins * parts));
   record.lowest = coded.lowest[stretch.first_code];
   record.bins_per_unit = bins / (coded.highest[stretch.end_code - 1] - record.lowest);
@@ -44,7 +42,7 @@ void StretchExchange::begin(std::span<const OpenNode> nodes) {
     for (const Stretch& stretch : stretches) {
       records_.push_back({node, &stretch});
       choose_bins(records_.back());
-      if (records_.back().bins > 0) sifted_rows += stretch.rows_of(*node);
+      if (records_.back().bins > 0) sifted_rows += node->rows_in(stretch.h);
     }
   }
   const bool pays = sifted_rows * sizeof(ValueSum) > shard_.peers.exchange_cost_in_bytes();
@@ -68,7 +66,7 @@ std::span<const ValueSum> StretchExchange::own_rows(const Record& record) const 
 }
 
 void StretchExchange::fill(const Record& record) {
-  const double centre = centre_of(*record.node);
+  const double centre = record.node->centre();
   for (const ValueSum& row : own_rows(record)) {
     cells_[record.first_cell + 2 * record.bin_of(row.value) + (row.g < centre * row.h)] +=
         row.pair();
@@ -84,7 +82,7 @@ ScanResult StretchExchange::scan(const Record& record, double cutoff, LiveBin* l
                     .end = record.bins,
                     .ranked = true,
                     .direction = shard_.direction(codes_.columns[stretch.column].feature),
-                    .centre = centre_of(*record.node),
+                    .centre = record.node->centre(),
                     .start = stretch.before,
                     .present_h = rule.total.h - stretch.missing.h - stretch.before.h};
   return scan_both_ways(job, stretch.missing, cutoff, live);

@@ -48,7 +48,6 @@ TEST(PartitionKernels, AgreeWithTheStandardAlgorithms) {
   });
 }
 
-// A shard of floats gets its limits from the other shards' doubles.
 TEST(RowPartition, KeepsItsBlocksFewSinceEveryNodePaysForEach) {
   ThreadPool pool(2);
   const auto blocks_for = [&](const Table& table) {
@@ -63,6 +62,7 @@ TEST(RowPartition, KeepsItsBlocksFewSinceEveryNodePaysForEach) {
       2u);
 }
 
+// A shard of floats gets its limits from the other shards' doubles.
 TEST(PartitionKernels, DoNotRoundALimitAcrossAValue) {
   for_each_simd([] {
     const std::vector<float> values(40, 1);

@@ -45,6 +45,14 @@ void check_node(const Problem& problem, const TreeParams& params, const Tree& tr
   for (int side : {0, 1}) check_node(problem, params, tree, node.left + side, sides[side]);
 }
 
+void check_tree(const Problem& problem, const TreeParams& params) {
+  const Tree tree = grow(problem, params).trees[0];
+  std::vector<size_t> rows(problem.rows);
+  std::iota(rows.begin(), rows.end(), 0);
+  EXPECT_GT(tree.nodes.size(), 15u);
+  check_node(problem, params, tree, 0, rows);
+}
+
 TEST(Enumeration, FindsWhatABruteForceFindsAtEveryNode) {
   for (uint64_t seed = 0; seed < 4; ++seed) {
     const Problem problem = mixed_problem(250, seed);
@@ -53,11 +61,7 @@ TEST(Enumeration, FindsWhatABruteForceFindsAtEveryNode) {
                             .min_child_weight = 2.5,
                             .max_depth = 0,
                             .split_search = SplitSearch::kEnumerate};
-    const Tree tree = grow(problem, params).trees[0];
-    std::vector<size_t> rows(problem.rows);
-    std::iota(rows.begin(), rows.end(), 0);
-    EXPECT_GT(tree.nodes.size(), 15u);
-    check_node(problem, params, tree, 0, rows);
+    check_tree(problem, params);
   }
 }
 
@@ -65,11 +69,7 @@ TEST(Enumeration, FindsWhatABruteForceFindsAmongLongRunsOfTies) {
   Problem problem = mixed_problem(500, 7);
   for (double& cell : problem.cells) cell = std::clamp(std::round(cell), -1.0, 1.0);
   const TreeParams params{.max_depth = 0, .split_search = SplitSearch::kEnumerate};
-  const Tree tree = grow(problem, params).trees[0];
-  std::vector<size_t> rows(problem.rows);
-  std::iota(rows.begin(), rows.end(), 0);
-  EXPECT_GT(tree.nodes.size(), 15u);
-  check_node(problem, params, tree, 0, rows);
+  check_tree(problem, params);
 }
 
 TEST(RowLabels, KeepTheirValuesWhenTheyOutgrowAByte) {
