@@ -62,10 +62,10 @@ Array<NodeIndex> leaves(const CachingForest& forest, const OwnedTable& data, int
                         int64_t end, Context& context) {
   const Ensemble ensemble = forest.slice(begin, end);
   Array<NodeIndex> result({data.table.rows, ensemble.trees.size()});
-  NodeIndex* cells = result.mutable_data();
+  NodeIndex* written = result.mutable_data();
   {
     py::gil_scoped_release release;
-    find_leaves(ensemble, data.table, cells, context.pool);
+    find_leaves(ensemble, data.table, written, context.pool);
   }
   return result;
 }
@@ -77,10 +77,10 @@ Array<double> shapley_values(const CachingForest& forest, const OwnedTable& data
   std::vector<size_t> shape{data.table.rows, static_cast<size_t>(ensemble.outputs)};
   shape.resize(kOrder == ShapOrder::kPairs ? 4 : 3, static_cast<size_t>(ensemble.features) + 1);
   Array<double> result = py::module_::import("numpy").attr("zeros")(shape);
-  double* cells = result.mutable_data();
+  double* written = result.mutable_data();
   {
     py::gil_scoped_release release;
-    explain(ensemble, data.table, kOrder, cells, context.pool);
+    explain(ensemble, data.table, kOrder, written, context.pool);
   }
   return result;
 }

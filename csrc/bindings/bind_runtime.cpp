@@ -18,8 +18,8 @@ class PythonPeers : public Peers {
         rank_(link_.attr("rank").cast<int>()),
         size_(link_.attr("size").cast<int>()) {}
 
-  int rank() const override { return rank_; }
-  int size() const override { return size_; }
+  int own_index() const override { return rank_; }
+  int shards() const override { return size_; }
 
   void sum(std::span<double> values) override {
     if (values.empty()) return;
@@ -44,8 +44,8 @@ class PythonPeers : public Peers {
 
 }  // namespace
 
-Context::Context(int threads, std::shared_ptr<Peers> shards)
-    : pool(threads, raise_pending_signal), peers(std::move(shards)) {}
+Context::Context(int threads, std::shared_ptr<Peers> fellows)
+    : pool(threads, raise_pending_signal), peers(std::move(fellows)) {}
 
 void bind_runtime(py::module_& module) {
   py::class_<Context>(module, "Context")

@@ -33,7 +33,7 @@ struct OwnedTable {
 // The threads and the fellow shards of one training or one call; Ctrl-C stops its loops. One thread
 // uses it at a time.
 struct Context {
-  Context(int threads, std::shared_ptr<Peers> shards);
+  Context(int threads, std::shared_ptr<Peers> fellows);
 
   ThreadPool pool;
   std::shared_ptr<Peers> peers;

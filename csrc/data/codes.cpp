@@ -7,19 +7,18 @@
 #include <optional>
 
 #include "data/dense_coder.h"
+#include "tuning/constants.h"
+#include "tuning/cost_model.h"
 
 namespace exactgbm {
 namespace {
-
-// A histogram costs every node its bins, and enumeration costs every level the entries.
-constexpr size_t kLeastEntriesPerBin = 16;
 
 // One code for each value of a thin column, unless it is cheaper to enumerate.
 std::optional<CodedColumn> code_thin_column(const Column& column, FeatureIndex feature) {
   CodedColumn coded;
   coded.feature = feature;
   std::vector<double>& values = coded.highest;
-  for (size_t place = 0; place < column.present && values.size() < kFewValues; ++place) {
+  for (size_t place = 0; place < column.present && values.size() < tuning::kFewValues; ++place) {
     if (column.sorted[place].starts_run()) values.push_back(column.sorted_values[place]);
   }
   if (!std::isnan(column.absent)) {
@@ -28,28 +27,28 @@ std::optional<CodedColumn> code_thin_column(const Column& column, FeatureIndex f
     values.insert(place, column.absent);
   }
   coded.codes = values.size();
-  const bool cheap = coded.codes * kLeastEntriesPerBin < column.sorted.size();
-  return coded.codes < kFewValues && cheap ? std::optional(std::move(coded)) : std::nullopt;
+  const bool cheap = CostModel::codes_thin_column(coded.codes, column.sorted.size());
+  return coded.codes < tuning::kFewValues && cheap ? std::optional(std::move(coded)) : std::nullopt;
 }
 
-void list_thin_cells(std::span<const Column> columns, size_t rows, Codes& codes) {
+void list_thin_pairs(std::span<const Column> columns, size_t rows, Codes& codes) {
   std::vector<size_t>& starts = codes.thin_row_starts;
   starts.assign(rows + 2, 0);
   for (const CodedColumn& coded : codes.columns) {
     for (SortedEntry entry : columns[coded.feature].sorted) ++starts[entry.row() + 2];
   }
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
-  codes.thin_cells = Buffer<uint32_t>(starts.back());
-  uint32_t first_cell = 0;
+  codes.thin_pairs = Buffer<uint32_t>(starts.back());
+  uint32_t first_pair = 0;
   for (const CodedColumn& coded : codes.columns) {
     const Column& column = columns[coded.feature];
     uint32_t code = 0;
     for (size_t place = 0; place < column.sorted.size(); ++place) {
       if (place >= column.present) code = missing_bin(coded.codes);
       while (place < column.present && coded.highest[code] < column.sorted_values[place]) ++code;
-      codes.thin_cells[starts[column.sorted[place].row() + 1]++] = first_cell + code;
+      codes.thin_pairs[starts[column.sorted[place].row() + 1]++] = first_pair + code;
     }
-    first_cell += cells_for(coded.codes, false);
+    first_pair += pairs_for(coded.codes, false);
   }
 }
 
@@ -74,7 +73,8 @@ Codes make_codes(std::span<const Column> columns, size_t rows,
   std::vector<FeatureIndex> dense;
   for (FeatureIndex f = 0; f < std::ssize(columns); ++f) {
     if (!columns[f].thin) {
-      (static_cast<size_t>(columns[f].levels) <= kFewValues ? dense : codes.uncoded).push_back(f);
+      (static_cast<size_t>(columns[f].levels) <= tuning::kFewValues ? dense : codes.uncoded)
+          .push_back(f);
     } else if (std::optional<CodedColumn> coded = code_thin_column(columns[f], f)) {
       codes.columns.push_back(std::move(*coded));
     } else if (!columns[f].sorted.empty()) {
@@ -82,7 +82,7 @@ Codes make_codes(std::span<const Column> columns, size_t rows,
     }
   }
   codes.thin_columns = codes.columns.size();
-  if (codes.thin_columns > 0) list_thin_cells(columns, rows, codes);
+  if (codes.thin_columns > 0) list_thin_pairs(columns, rows, codes);
   for (FeatureIndex f : dense) codes.columns.emplace_back().feature = f;
   lay_out_panels(rows, codes);
   code_dense_columns(columns, rows, sort, codes, pool, peers);

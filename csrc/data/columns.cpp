@@ -8,13 +8,11 @@
 #include "data/codes.h"
 #include "data/distinct_values.h"
 #include "runtime/errors.h"
+#include "tuning/constants.h"
+#include "tuning/cost_model.h"
 
 namespace exactgbm {
 namespace {
-
-// A sparse column that holds a value in more than one row of this many is filled in. It then takes
-// 14 bytes a row where it took 12 an entry, so memory still follows the entries.
-constexpr size_t kThinRatio = 4;
 
 bool is_absent(double value, double absent) {
   return std::isnan(absent) ? std::isnan(value) : value == absent;
@@ -22,7 +20,7 @@ bool is_absent(double value, double absent) {
 
 // Whether a dense column's first rows already show that the bounded search will need it sorted.
 bool starts_with_many_values(const Column& column, size_t rows) {
-  std::array<Code, 4 * kFewValues> numbers;
+  std::array<Code, 4 * tuning::kFewValues> numbers;
   const std::span<Code> first = std::span(numbers).first(std::min(rows, numbers.size()));
   return !column.by_row.visit([&](const auto* values) { return number_few_values(values, first); });
 }
@@ -64,7 +62,7 @@ void Columns::spread_sparse(const Table& table, ThreadPool& pool) {
   filled_columns_.resize(features());
   for (FeatureIndex f = 0; f < features(); ++f) {
     Column& column = columns_[f];
-    column.thin = column.levels == 0 && counts[f] * kThinRatio <= rows_;
+    column.thin = column.levels == 0 && CostModel::keeps_thin(counts[f], rows_);
     column.absent = table.absent;
     if (column.thin) continue;
     filled_columns_[f].assign(rows_, table.absent);
@@ -130,16 +128,18 @@ void Columns::sort_many_valued(ThreadPool& pool) {
   });
 }
 
-const Codes& Columns::codes(ThreadPool& pool, Peers& peers) {
+std::shared_ptr<const Codes> Columns::codes(ThreadPool& pool, Peers& peers) {
   const std::lock_guard lock(preparing_);
-  // Shards make their codes together, and cannot tell whether the others still have theirs.
-  if (!codes_ || !peers.alone()) {
+  const auto make = [&] {
     sort_many_valued(pool);
     std::vector<Presorter> presorters(pool.threads());
     const auto sort = [&](FeatureIndex f, int thread) { sort_dense(f, presorters[thread]); };
-    codes_ = std::make_unique<Codes>(make_codes(columns_, rows_, sort, pool, peers));
-  }
-  return *codes_;
+    return std::make_shared<const Codes>(make_codes(columns_, rows_, sort, pool, peers));
+  };
+  // Shards make their codes together, and cannot tell whether the others still have theirs.
+  if (!peers.alone()) return make();
+  if (!codes_) codes_ = make();
+  return codes_;
 }
 
 }  // namespace exactgbm

@@ -28,7 +28,7 @@ class Columns {
   // Readies the columns for enumeration: every numeric one is then sorted.
   void sort_all(ThreadPool& pool);
   // Readies them for the bounded search, which sorts only those with many distinct values.
-  const Codes& codes(ThreadPool& pool, Peers& peers);
+  std::shared_ptr<const Codes> codes(ThreadPool& pool, Peers& peers);
 
  private:
   void spread_sparse(const Table& table, ThreadPool& pool);
@@ -42,7 +42,7 @@ class Columns {
   std::vector<std::vector<double>> filled_columns_;
   Buffer<SortedEntry> thin_entries_;
   Buffer<double> thin_values_;
-  std::unique_ptr<Codes> codes_;
+  std::shared_ptr<const Codes> codes_;  // of this shard on its own
   std::mutex preparing_;
 };
 

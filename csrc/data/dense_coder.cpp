@@ -13,24 +13,13 @@
 
 #include "data/distinct_values.h"
 #include "runtime/prefetch.h"
+#include "tuning/constants.h"
+#include "tuning/cost_model.h"
 
 namespace exactgbm {
 namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
-// Enough columns to write 16 bytes a row at once, few enough to keep their scratch memory small.
-constexpr size_t kLeastColumnsAtOnce = 8;
-// Shards tell each other at most one value in this many.
-constexpr size_t kLeastSampleStep = 16;
-// With this and the guess in end_of_values, coding a column took half as long.
-constexpr size_t kEntriesAhead = 64;
-
-// Enough to zoom in: a code for 16 to 32 rows, or about 16 sqrt(rows) if that is fewer. Twice as
-// many took 4% longer.
-size_t count_codes(size_t rows) {
-  const int bits = std::bit_width(rows);
-  return size_t{1} << std::clamp(std::min(bits - 5, bits / 2 + 4), 8, kMostCodeBits);
-}
 
 // What one column needs while it is being coded.
 struct Draft {
@@ -43,7 +32,6 @@ struct Draft {
 
 // Replaces each draft's shared values by those of all shards, one shard after another.
 void exchange(std::span<Draft> drafts, Peers& peers) {
-  if (peers.alone()) return;
   std::vector<double> message;
   for (Draft& draft : drafts) {
     message.push_back(static_cast<double>(draft.shared.size()));
@@ -75,7 +63,7 @@ bool code_few_values(Draft& draft) {
   if (std::ranges::any_of(values, [](double value) { return std::isnan(value); })) return false;
   std::ranges::sort(values);
   values.erase(std::ranges::unique(values).begin(), values.end());
-  if (values.size() > kFewValues) return false;
+  if (values.size() > tuning::kFewValues) return false;
   std::vector<Code> code_of;
   for (double value : draft.numbered) {
     const auto code = static_cast<Code>(std::ranges::lower_bound(values, value) - values.begin());
@@ -87,7 +75,7 @@ bool code_few_values(Draft& draft) {
   return true;
 }
 
-// The share of the ranks below each edge: sin^2(pi k / 2B) for B codes. Gains vary fastest in the
+// The share of the values below each edge: sin^2(pi k / 2B) for B codes. Gains vary fastest in the
 // tails, so narrower bins there even out the slack of the bound. Bhaskara's rational form of the
 // cosine is close enough, and gives all shards the same bits.
 double edge_share(size_t edge, size_t codes) {
@@ -149,14 +137,14 @@ std::vector<uint32_t> code_starts(const Column& column, std::span<const double> 
 }
 
 // Shares each code's lowest and highest value.
-void code_by_rank(Draft& draft, std::span<const double> edges, size_t codes) {
+void code_by_order(Draft& draft, std::span<const double> edges, size_t codes) {
   const Column& column = *draft.column;
   const std::span<const SortedEntry> sorted = column.sorted;
   const std::vector<uint32_t>& start = draft.coded->start = code_starts(column, edges, codes);
   for (size_t code = 0; code < codes; ++code) {
     for (size_t place = start[code]; place < start[code + 1]; ++place) {
-      if (place + kEntriesAhead < sorted.size())
-        prefetch_far(&draft.codes[sorted[place + kEntriesAhead].row()]);
+      if (place + tuning::kCodedEntriesAhead < sorted.size())
+        prefetch_far(&draft.codes[sorted[place + tuning::kCodedEntriesAhead].row()]);
       draft.codes[sorted[place].row()] = code;
     }
   }
@@ -186,11 +174,12 @@ void settle_value_ranges(Draft& draft, size_t codes) {
   }
 }
 
-void code_drafts(std::span<Draft> drafts, size_t all_rows,
+void code_drafts(std::span<Draft> drafts, size_t all_rows, const CostModel& costs,
                  const std::function<void(FeatureIndex, int)>& sort, ThreadPool& pool,
                  Peers& peers) {
-  const size_t codes = count_codes(all_rows);
-  const size_t sample_step = std::max(kLeastSampleStep, all_rows / (2 * codes));
+  const size_t codes = CostModel::codes_for(all_rows, kMostCodeBits);
+  const size_t sample_step = CostModel::sample_step(all_rows, codes);
+  const bool samples = costs.samples_edges();
   const auto step = [&](const auto& task) {
     pool.run(drafts.size(), [&](size_t index, int thread) { task(drafts[index], thread); });
   };
@@ -198,38 +187,37 @@ void code_drafts(std::span<Draft> drafts, size_t all_rows,
   exchange(drafts, peers);
   step([&](Draft& draft, int thread) {
     draft.coded->categorical = draft.column->levels > 0;
-    draft.coded->ranked = !code_few_values(draft);
-    if (!draft.coded->ranked) return;
+    draft.coded->many_valued = !code_few_values(draft);
+    if (!draft.coded->many_valued) return;
     sort(draft.coded->feature, thread);
-    if (peers.alone()) return;
+    if (!samples) return;
     for (size_t place = sample_step / 2; place < draft.column->present; place += sample_step) {
       draft.shared.push_back(draft.column->value_at(place));
     }
   });
   exchange(drafts, peers);
   step([&](Draft& draft, int) {
-    if (!draft.coded->ranked) return;
+    if (!draft.coded->many_valued) return;
     std::vector<double>& sample = draft.shared;
     std::ranges::sort(sample);
     const auto value_at = [&](size_t place) {
-      return peers.alone() ? draft.column->value_at(place) : sample[place];
+      return samples ? sample[place] : draft.column->value_at(place);
     };
-    const size_t count = peers.alone() ? draft.column->present : sample.size();
-    code_by_rank(draft, edges_of(count, codes, value_at), codes);
+    const size_t count = samples ? sample.size() : draft.column->present;
+    code_by_order(draft, edges_of(count, codes, value_at), codes);
   });
   exchange(drafts, peers);
   step([&](Draft& draft, int) {
-    if (draft.coded->ranked) settle_value_ranges(draft, codes);
+    if (draft.coded->many_valued) settle_value_ranges(draft, codes);
   });
 }
 
 // `first` is the first draft's place among the dense columns.
 void copy_into_panels(std::span<const Draft> drafts, size_t first, size_t rows, Codes& codes,
                       ThreadPool& pool) {
-  constexpr size_t kRowsInCache = 256, kRowsPerTask = 16 * kRowsInCache;
-  pool.run_ranges(rows, kRowsPerTask, [&](size_t begin, size_t end, int) {
-    for (; begin < end; begin += kRowsInCache) {
-      const size_t stop = std::min(end, begin + kRowsInCache);
+  pool.run_ranges(rows, tuning::kPanelGrain, [&](size_t begin, size_t end, int) {
+    for (; begin < end; begin += tuning::kPanelRowsInCache) {
+      const size_t stop = std::min(end, begin + tuning::kPanelRowsInCache);
       for (size_t index = 0; index < drafts.size(); ++index) {
         const Panel& panel = codes.panels[(first + index) / kPanelWidth];
         Code* to = panel.codes.data() + (first + index) % kPanelWidth;
@@ -249,9 +237,8 @@ void code_dense_columns(std::span<const Column> columns, size_t rows,
   double all_rows = static_cast<double>(rows);
   peers.sum({&all_rows, 1});
   const std::span<CodedColumn> dense = std::span(codes.columns).subspan(codes.thin_columns);
-  // Shards must agree on the batches, whatever their threads.
-  const size_t wanted = std::max<size_t>(kLeastColumnsAtOnce, peers.alone() ? pool.threads() : 0);
-  const size_t at_once = std::min(wanted, dense.size());
+  const CostModel costs(pool.threads(), peers.shards());
+  const size_t at_once = costs.columns_at_once(dense.size());
   const Buffer<Code> scratch(at_once * rows);
   for (size_t first = 0; first < dense.size(); first += at_once) {
     std::vector<Draft> drafts;
@@ -259,7 +246,7 @@ void code_dense_columns(std::span<const Column> columns, size_t rows,
       const std::span<Code> room = scratch.span().subspan((index - first) * rows, rows);
       drafts.push_back({&columns[dense[index].feature], &dense[index], room, {}, {}});
     }
-    code_drafts(drafts, static_cast<size_t>(all_rows), sort, pool, peers);
+    code_drafts(drafts, static_cast<size_t>(all_rows), costs, sort, pool, peers);
     copy_into_panels(drafts, first, rows, codes, pool);
   }
 }

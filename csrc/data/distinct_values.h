@@ -8,11 +8,12 @@
 #include <vector>
 
 #include "data/codes.h"
+#include "tuning/constants.h"
 
 namespace exactgbm {
 
 // Numbers a column's values in order of appearance, without sorting it. Writes each row's number
-// and returns the values, NaN among them, or nothing once more than kFewValues are present.
+// and returns the values, NaN among them, or nothing once more than tuning::kFewValues are present.
 template <class Value>
 std::optional<std::vector<double>> number_few_values(const Value* values, std::span<Code> numbers) {
   // So empty a table that a value nearly always sits in the first slot tried.
@@ -35,7 +36,8 @@ std::optional<std::vector<double>> number_few_values(const Value* values, std::s
       }
       // NaNs may differ in their bits, so they too could fill the table.
       present += !std::isnan(value);
-      if (present > kFewValues || distinct.size() == 2 * kFewValues) return std::nullopt;
+      if (present > tuning::kFewValues || distinct.size() == 2 * tuning::kFewValues)
+        return std::nullopt;
       keys[slot] = key;
       number_in[slot] = static_cast<Code>(distinct.size());
       distinct.push_back(value);

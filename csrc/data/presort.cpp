@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "runtime/prefetch.h"
+#include "tuning/constants.h"
 
 namespace exactgbm {
 namespace {
@@ -15,10 +16,6 @@ namespace {
 constexpr int kRowBits = 31, kDigitBits = 11, kDigits = 3;
 constexpr uint64_t kRowMask = (uint64_t{1} << kRowBits) - 1;
 constexpr size_t kBuckets = size_t{1} << kDigitBits;
-// Below this many records, clearing and adding up the buckets costs more than comparing.
-constexpr size_t kFewRecords = 256;
-// Fetching each bucket's next cache line saves a third of the passes' time. 16 did as well.
-constexpr size_t kRecordsAhead = 8;
 
 // An integer that orders as the value does. Adding zero turns -0.0 into 0.0.
 uint64_t key_of(double value) {
@@ -37,7 +34,7 @@ size_t digit_of(uint64_t record, int digit) {
 
 // Returns whichever of the two arrays ends up with the sorted records.
 uint64_t* sort_records(uint64_t* records, uint64_t* spare, size_t count) {
-  if (count < kFewRecords) {
+  if (count < tuning::kFewRecords) {
     std::sort(records, records + count);
     return records;
   }
@@ -51,7 +48,7 @@ uint64_t* sort_records(uint64_t* records, uint64_t* spare, size_t count) {
     for (size_t i = 0; i < count; ++i) {
       uint64_t* to = spare + next[digit][digit_of(records[i], digit)]++;
       *to = records[i];
-      prefetch_far(to + kRecordsAhead);
+      prefetch_far(to + tuning::kRecordsAhead);
     }
     std::swap(records, spare);
   }
@@ -81,8 +78,8 @@ void order_by_low_bits(const double* values, std::span<SortedEntry> sorted, uint
 }  // namespace
 
 size_t Presorter::sort(Values values, std::span<SortedEntry> sorted) {
-  uint64_t* records = keys_.reserve(sorted.size() + kRecordsAhead);
-  uint64_t* spare = spare_.reserve(sorted.size() + kRecordsAhead);
+  uint64_t* records = keys_.reserve(sorted.size() + tuning::kRecordsAhead);
+  uint64_t* spare = spare_.reserve(sorted.size() + tuning::kRecordsAhead);
   size_t present = 0;
   values.visit([&](const auto* value) {
     // Writing both ways and moving one of the two ends needs no branch.

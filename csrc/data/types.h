@@ -22,6 +22,7 @@ EXACTGBM_INLINE GradientPair operator+(GradientPair a, GradientPair b) {
 EXACTGBM_INLINE GradientPair operator-(GradientPair a, GradientPair b) {
   return {a.g - b.g, a.h - b.h};
 }
+EXACTGBM_INLINE bool operator==(GradientPair a, GradientPair b) { return a.g == b.g && a.h == b.h; }
 EXACTGBM_INLINE void operator+=(GradientPair& a, GradientPair b) { a = a + b; }
 
 }  // namespace exactgbm

@@ -1,14 +1,28 @@
 #include "grow/grower.h"
 
+#include <cassert>
 #include <cmath>
 #include <queue>
 #include <tuple>
 
 namespace exactgbm {
+namespace {
 
-GrownTree Grower::grow(const GradientGrid& grid, Draws row_draws) {
+// Whether the rows went where the search thought that they would.
+[[maybe_unused]] bool divided_as_scored(const Shard& shard, const SearchNode& parent,
+                                        NodeIndex left, const Division& division) {
+  const bool all_here = shard.partition.count(left) == division.left_rows;
+  return division.left_rows > 0 && division.left_rows < parent.rows &&
+         (parent.best.kind == SplitKind::kPresence ||
+          division.highest_left < division.lowest_right) &&
+         (!all_here || shard.sum_rows(left) == parent.best.left);
+}
+
+}  // namespace
+
+GrownTree Grower::grow(const GradientPair* gradients) {
   GrowingNode& root = nodes_.emplace_back();
-  rows_.start(root, rules_, grid, row_draws);
+  rows_.start(root, rules_, gradients);
   search_.begin_tree(rules_.tree_features());
   const Family family{nullptr, &root, nullptr};
   search_.find_splits({&family, 1});
@@ -62,6 +76,7 @@ std::vector<GrowingNode*> Grower::split(std::span<GrowingNode* const> parents,
     GrowingNode &parent = *parents[i], &left = nodes_[pending[i].left],
                 &right = nodes_[pending[i].left + 1];
     const Division& division = divisions[i];
+    assert(divided_as_scored(rows_.shard(), parent, left.index, division));
     if (rules_.is_noise(parent, division.left_rows)) {
       search_.release(parent);
       continue;
@@ -80,7 +95,7 @@ std::vector<GrowingNode*> Grower::split(std::span<GrowingNode* const> parents,
   }
   std::vector<GrowingNode*> children;
   if (families.empty()) return children;
-  rows_.label(families);
+  rows_.tag(families);
   search_.find_splits(families);
   for (SearchNode* node : nodes_to_search(families)) {
     if (node->best.found()) children.push_back(&nodes_[node->index]);

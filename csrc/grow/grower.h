@@ -19,7 +19,7 @@ class Grower {
   Grower(TreeRows& rows, Search& search, TreeRules& rules)
       : rows_(rows), search_(search), rules_(rules) {}
 
-  GrownTree grow(const GradientGrid& grid, Draws row_draws);
+  GrownTree grow(const GradientPair* gradients);
 
  private:
   void grow_every_node();

@@ -4,9 +4,9 @@
 #include <cmath>
 #include <utility>
 
+#include "gradients/value_sums.h"
 #include "grow/trainer.h"
 #include "runtime/errors.h"
-#include "split/value_sums.h"
 
 namespace exactgbm {
 namespace {
@@ -44,7 +44,7 @@ std::vector<ValueSum> sums_by_value(const Shard& shard, const GrowingNode& node,
   GradientPair implicit = node.rule.total;
   for (size_t place = 0; place < column.sorted.size(); ++place) {
     const RowIndex row = column.sorted[place].row();
-    if (shard.labels[row] != node.label) continue;
+    if (shard.tags[row] != node.tag) continue;
     const GradientPair pair = shard.gradients[row];
     implicit = implicit - pair;
     if (place < column.present) sums.push_back({column.value_at(place), pair.g, pair.h});
@@ -60,28 +60,21 @@ std::vector<ValueSum> sums_by_value(const Shard& shard, const GrowingNode& node,
 }  // namespace
 
 Replayer::Replayer(Columns& columns, ThreadPool& pool)
-    : shard_{columns, pool, alone_}, rows_(shard_, {}), search_(make_enumeration(shard_)) {}
+    : costs_(pool.threads(), alone_.shards()),
+      rows_(columns, costs_, pool, alone_),
+      search_(make_enumeration(columns, shard_)) {}
 
 TreeRules Replayer::start(const ReplayedTree& replayed) {
   check_constraints(replayed.params, shard_.columns);
   check_fits(replayed.tree, shard_.columns);
   const GradientGrid grid =
       move_onto_grid(replayed.gradients, replayed.params.lambda, shard_.pool, alone_);
-  shard_.gradients = replayed.gradients.data();
   TreeRules rules(replayed.params, grid, replayed.draws, shard_.columns.features());
   nodes_.clear();
   nodes_.resize(replayed.tree.nodes.size());
   for (size_t index = 0; index < nodes_.size(); ++index) nodes_[index].index = index;
-  rows_.start(nodes_[0], rules, grid, replayed.draws.rows);
+  rows_.start(nodes_[0], rules, replayed.gradients.data());
   return rules;
-}
-
-GradientPair Replayer::sum_rows(NodeIndex node) const {
-  GradientPair sum{};
-  for (size_t block = 0; block < shard_.partition.blocks(); ++block) {
-    for (RowIndex row : shard_.partition.rows(node, block)) sum += shard_.gradients[row];
-  }
-  return sum;
 }
 
 // Splits a node as the tree does, and leaves that split in its `best`.
@@ -90,10 +83,11 @@ Family Replayer::follow(const Tree& tree, NodeIndex index, TreeRules& rules) {
   GrowingNode &parent = nodes_[index], &left = nodes_[node.left], &right = nodes_[node.left + 1];
   const PendingSplit split{index, node.left, row_test(tree, node)};
   const size_t left_rows = rows_.divide({&split, 1})[0].left_rows;
-  parent.best = {.feature = node.feature, .kind = kind_of(node), .left = sum_rows(node.left)};
+  parent.best = {
+      .feature = node.feature, .kind = kind_of(node), .left = shard_.sum_rows(node.left)};
   rules.start_children(parent, left, right, left_rows);
   const Family family = Family::of(parent, left, right);
-  rows_.label({&family, 1});
+  rows_.tag({&family, 1});
   return family;
 }
 

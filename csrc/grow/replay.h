@@ -34,12 +34,12 @@ class Replayer {
  private:
   TreeRules start(const ReplayedTree& replayed);
   Family follow(const Tree& tree, NodeIndex index, TreeRules& rules);
-  GradientPair sum_rows(NodeIndex node) const;
   double best_gain(GrowingNode& node, const TreeRules& rules);
 
   Peers alone_;
-  Shard shard_;
+  CostModel costs_;
   TreeRows rows_;
+  const Shard& shard_ = rows_.shard();
   std::unique_ptr<Search> search_;
   std::vector<GrowingNode> nodes_;
 };

@@ -6,7 +6,7 @@
 
 #include "grow/refit.h"
 #include "runtime/errors.h"
-#include "split/bounded.h"
+#include "split/bounded/bounded.h"
 
 namespace exactgbm {
 namespace {
@@ -42,26 +42,28 @@ void check_constraints(const TreeParams& params, const Columns& columns) {
   }
 }
 
-std::unique_ptr<Search> make_enumeration(const Shard& shard) {
-  if (!shard.peers.alone()) {
-    refuse("split_search='enumerate' needs whole columns, so it cannot run on several workers");
-  }
-  shard.columns.sort_all(shard.pool);
+std::unique_ptr<Search> make_enumeration(Columns& columns, const Shard& shard) {
+  shard.peers.require_alone(
+      "split_search='enumerate' needs whole columns, so it cannot run on several workers");
+  columns.sort_all(shard.pool);
   std::vector<FeatureIndex> features(shard.columns.features());
   std::iota(features.begin(), features.end(), 0);
   return std::make_unique<EnumerateSearch>(shard, features);
 }
 
 Trainer::Trainer(Columns& columns, ThreadPool& pool, Peers& peers, std::vector<RowRange> ranges)
-    : shard_{columns, pool, peers}, rows_(shard_, std::move(ranges)) {
-  if (!peers.alone() && columns.is_sparse())
-    refuse("sparse input cannot be trained on several workers");
+    : columns_(columns),
+      costs_(pool.threads(), peers.shards()),
+      rows_(columns, costs_, pool, peers, std::move(ranges)) {
+  if (columns.is_sparse()) peers.require_alone("sparse input cannot be trained on several workers");
 }
 
 Search& Trainer::search_for(SplitSearch kind) {
   if (!search_ || kind != search_kind_) {
-    search_ = kind == SplitSearch::kEnumerate ? make_enumeration(shard_)
-                                              : std::make_unique<BoundedSearch>(shard_);
+    search_ =
+        kind == SplitSearch::kEnumerate
+            ? make_enumeration(columns_, shard_)
+            : std::make_unique<BoundedSearch>(shard_, columns_.codes(shard_.pool, shard_.peers));
     search_kind_ = kind;
   }
   return *search_;
@@ -71,12 +73,10 @@ std::vector<Tree> Trainer::boost(const TreeParams& params, int round, std::span<
                                  size_t outputs, Objective& objective) {
   using Clock = std::chrono::steady_clock;
   const Clock::time_point start = Clock::now();
-  shard_.pool.use_helpers(sharing_.shares());
+  shard_.pool.use_helpers(costs_.uses_helpers());
   std::vector<Tree> trees = add_trees(params, round, margins, outputs, objective);
   shard_.pool.use_helpers(true);
-  // With peers, the time would be that of waiting for them.
-  if (shard_.peers.alone())
-    sharing_.record(std::chrono::duration<double>(Clock::now() - start).count());
+  costs_.record_round(std::chrono::duration<double>(Clock::now() - start).count());
   return trees;
 }
 
@@ -85,8 +85,7 @@ std::vector<Tree> Trainer::add_trees(const TreeParams& params, int round, std::s
   check_constraints(params, shard_.columns);
   objective.join(shard_.peers);
   const bool refits = objective.refits_leaves();
-  if (refits && !shard_.peers.alone())
-    refuse("refitted leaves cannot be trained on several workers");
+  if (refits) shard_.peers.require_alone("refitted leaves cannot be trained on several workers");
   Search& search = search_for(params.split_search);
   const size_t rows = shard_.columns.rows();
   const std::span<GradientPair> gradients(gradients_.reserve(margins.size()), margins.size());
@@ -98,7 +97,6 @@ std::vector<Tree> Trainer::add_trees(const TreeParams& params, int round, std::s
     const std::span<GradientPair> own_gradients = gradients.subspan(output * rows, rows);
     const GradientGrid grid =
         move_onto_grid(own_gradients, params.lambda, shard_.pool, shard_.peers);
-    shard_.gradients = own_gradients.data();
     // Parallel trees all start from the margins before the round.
     std::vector<double> kept_margins;
     if (refits && params.num_parallel_tree > 1)
@@ -106,7 +104,7 @@ std::vector<Tree> Trainer::add_trees(const TreeParams& params, int round, std::s
     for (int parallel = 0; parallel < params.num_parallel_tree; ++parallel) {
       const TreeDraws draws(params.seed, round, output, parallel);
       TreeRules rules(params, grid, draws, shard_.columns.features());
-      GrownTree grown = Grower(rows_, search, rules).grow(grid, draws.rows);
+      GrownTree grown = Grower(rows_, search, rules).grow(own_gradients.data());
       grown.tree.output = output;
       if (refits) {
         refit_weights(grown, objective, kept_margins.empty() ? own_margins : kept_margins, params,

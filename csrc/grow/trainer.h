@@ -4,7 +4,6 @@
 
 #include "grow/tree_rows.h"
 #include "objective/objective.h"
-#include "runtime/sharing_choice.h"
 
 namespace exactgbm {
 
@@ -19,7 +18,7 @@ class Trainer {
   std::vector<Tree> boost(const TreeParams& params, int round, std::span<double> margins,
                           size_t outputs, Objective& objective);
 
-  size_t rows() const { return shard_.columns.rows(); }
+  size_t rows() const { return columns_.rows(); }
   SearchStats stats() const { return search_ ? search_->stats() : SearchStats{}; }
 
  private:
@@ -27,9 +26,10 @@ class Trainer {
   std::vector<Tree> add_trees(const TreeParams& params, int round, std::span<double> margins,
                               size_t outputs, Objective& objective);
 
-  Shard shard_;
-  SharingChoice sharing_{shard_.pool.threads()};
+  Columns& columns_;
+  CostModel costs_;
   TreeRows rows_;
+  const Shard& shard_ = rows_.shard();
   Buffer<GradientPair> gradients_;
   SplitSearch search_kind_ = SplitSearch::kBounded;
   std::unique_ptr<Search> search_;
@@ -38,7 +38,7 @@ class Trainer {
 // Refuses constraints that do not fit the columns.
 void check_constraints(const TreeParams& params, const Columns& columns);
 
-// Enumeration of every column.
-std::unique_ptr<Search> make_enumeration(const Shard& shard);
+// Enumeration of every column of the shard. It sorts them.
+std::unique_ptr<Search> make_enumeration(Columns& columns, const Shard& shard);
 
 }  // namespace exactgbm

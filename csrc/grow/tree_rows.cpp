@@ -35,12 +35,16 @@ RowTest row_test(const SearchNode& node) {
   return {split.feature, cut, node.sends_missing_left(), split.right_levels};
 }
 
-TreeRows::TreeRows(Shard& shard, std::vector<RowRange> ranges)
-    : shard_(shard), ranges_(std::move(ranges)) {
-  const uint64_t rows = shard.columns.rows();
-  const std::vector<uint64_t> counts = shard.peers.concatenate(std::vector{rows});
+TreeRows::TreeRows(const Columns& columns, const CostModel& costs, ThreadPool& pool, Peers& peers,
+                   std::vector<RowRange> ranges)
+    : partition_(columns, costs.row_blocks(columns.rows(), columns.is_sparse()), pool.threads()),
+      tags_(columns.rows()),
+      shard_{columns, partition_, tags_, costs, pool, peers},
+      ranges_(std::move(ranges)) {
+  const uint64_t rows = columns.rows();
+  const std::vector<uint64_t> counts = peers.concatenate(std::vector{rows});
   if (ranges_.empty()) {
-    ranges_.push_back({std::reduce(counts.begin(), counts.begin() + shard.peers.rank()), rows});
+    ranges_.push_back({std::reduce(counts.begin(), counts.begin() + peers.own_index()), rows});
   }
   uint64_t numbered = 0;
   for (const RowRange& range : ranges_) numbered += range.count;
@@ -48,20 +52,19 @@ TreeRows::TreeRows(Shard& shard, std::vector<RowRange> ranges)
 }
 
 GradientPair TreeRows::start_block(size_t block, double subsample, Draws draws) {
-  RowPartition& partition = shard_.partition;
-  const RowIndex begin = partition.block_begin(block), end = partition.block_begin(block + 1);
-  RowIndex* rows = partition.block_room(block);
+  const RowIndex begin = partition_.block_begin(block), end = partition_.block_begin(block + 1);
+  RowIndex* rows = partition_.block_room(block);
   size_t count = end - begin;
-  shard_.labels.visit([&](auto* labels) { std::fill(labels + begin, labels + end, kRootLabel); });
+  tags_.visit([&](auto* tags) { std::fill(tags + begin, tags + end, kRootTag); });
   if (some_rest_) {
     count = sample_rows(begin, end, ranges_, subsample, draws, shard_.gradients, rows,
                         resting_->block_room(block));
     resting_->set_root(block, end - begin - count);
-    shard_.labels.set(resting_->rows(0, block), kNoLabel);
+    tags_.set(resting_->rows(0, block), kNoTag);
   } else {
     std::iota(rows, rows + count, begin);
   }
-  partition.set_root(block, count);
+  partition_.set_root(block, count);
 
   // Several sums, so that an addition need not wait for the one before.
   const GradientPair* gradients = shard_.gradients;
@@ -74,55 +77,57 @@ GradientPair TreeRows::start_block(size_t block, double subsample, Draws draws) 
   return sums[0] + sums[1] + sums[2] + sums[3];
 }
 
-void TreeRows::start(GrowingNode& root, TreeRules& rules, const GradientGrid& grid, Draws draws) {
+void TreeRows::start(GrowingNode& root, TreeRules& rules, const GradientPair* gradients) {
+  shard_.gradients = gradients;
   const double subsample = rules.params().subsample;
-  some_rest_ = subsample < 1 || grid.any_negative_h;
-  if (some_rest_ && !resting_) resting_.emplace(shard_.columns, shard_.pool.threads());
-  std::vector<GradientPair> sums(shard_.partition.blocks());
-  shard_.pool.run(sums.size(),
-                  [&](size_t block, int) { sums[block] = start_block(block, subsample, draws); });
+  some_rest_ = subsample < 1 || rules.grid().any_negative_h;
+  if (some_rest_ && !resting_)
+    resting_.emplace(shard_.columns, partition_.blocks(), shard_.pool.threads());
+  std::vector<GradientPair> sums(partition_.blocks());
+  shard_.pool.run(sums.size(), [&](size_t block, int) {
+    sums[block] = start_block(block, subsample, rules.row_draws());
+  });
   const GradientPair own = std::accumulate(sums.begin(), sums.end(), GradientPair{});
-  double total[] = {own.g, own.h, static_cast<double>(shard_.partition.count(0))};
+  double total[] = {own.g, own.h, static_cast<double>(partition_.count(0))};
   shard_.peers.sum(total);
   shard_.all_rows = static_cast<size_t>(total[2]);
   shard_.directions = rules.params().monotone_constraints;
-  root.label = kRootLabel;
-  shard_.labels.begin_tree();
+  root.tag = kRootTag;
+  tags_.begin_tree();
   rules.start_root(root, {total[0], total[1]}, shard_.all_rows);
   const double min_rows = rules.params().min_category_rows;
   if (root.may_split && min_rows > 0 && shard_.columns.any_categorical()) {
-    root.guard = CategoryGuard(min_rows, shard_.partition, shard_.gradients, root.rule.total.h,
+    root.guard = CategoryGuard(min_rows, partition_, shard_.gradients, root.rule.total.h,
                                shard_.pool, shard_.peers);
   }
 }
 
 std::vector<Division> TreeRows::divide(std::span<const PendingSplit> splits) {
-  RowPartition& partition = shard_.partition;
   size_t rows = 0;
   for (const PendingSplit& split : splits) {
-    partition.reserve_nodes(split.left + 2);
-    rows += partition.count(split.node);
+    partition_.reserve_nodes(split.left + 2);
+    rows += partition_.count(split.node);
   }
-  std::vector<Division> divisions(partition.blocks() * splits.size());
+  std::vector<Division> divisions(partition_.blocks() * splits.size());
   shard_.run(rows, divisions.size(), [&](size_t index, int thread) {
     const PendingSplit& split = splits[index % splits.size()];
     divisions[index] =
-        partition.divide(split.node, split.left, index / splits.size(), split.test, thread);
+        partition_.divide(split.node, split.left, index / splits.size(), split.test, thread);
   });
   divisions = merge_lists(std::move(divisions), splits.size());
   return merge_lists(shard_.peers.concatenate(std::move(divisions)), splits.size());
 }
 
-void TreeRows::label(std::span<const Family> families) {
+void TreeRows::tag(std::span<const Family> families) {
   size_t rows = 0;
   for (const Family& family : families) {
-    family.larger->label = family.parent->label;
-    family.smaller->label = shard_.labels.next_label();
+    family.larger->tag = family.parent->tag;
+    family.smaller->tag = tags_.next_tag();
     rows += family.smaller->rows;
   }
-  shard_.run(rows, shard_.partition.blocks(), [&](size_t block, int) {
+  shard_.run(rows, partition_.blocks(), [&](size_t block, int) {
     for (const Family& family : families) {
-      shard_.labels.set(shard_.partition.rows(family.smaller->index, block), family.smaller->label);
+      tags_.set(partition_.rows(family.smaller->index, block), family.smaller->tag);
     }
   });
 }
@@ -142,11 +147,11 @@ void TreeRows::add_to_resting(const Tree& tree, size_t block, std::span<double> 
 void TreeRows::add_tree(const Tree& tree, std::span<const NodeIndex> grown_as,
                         std::span<double> margins) {
   if (some_rest_) resting_->reserve_nodes(tree.nodes.size());
-  shard_.pool.run(shard_.partition.blocks(), [&](size_t block, int thread) {
+  shard_.pool.run(partition_.blocks(), [&](size_t block, int thread) {
     for (size_t index = 0; index < tree.nodes.size(); ++index) {
       if (!tree.nodes[index].is_leaf()) continue;
       const double value = tree.nodes[index].value;
-      for (RowIndex row : shard_.partition.rows(grown_as[index], block)) margins[row] += value;
+      for (RowIndex row : partition_.rows(grown_as[index], block)) margins[row] += value;
     }
     if (some_rest_) add_to_resting(tree, block, margins, thread);
   });

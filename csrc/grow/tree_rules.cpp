@@ -1,6 +1,7 @@
 #include "grow/tree_rules.h"
 
 #include <algorithm>
+#include <cassert>
 #include <cfloat>
 #include <cmath>
 
@@ -51,14 +52,14 @@ TreeRules::TreeRules(const TreeParams& params, const GradientGrid& grid, const T
                                ? std::ldexp(params.max_delta_step, -grid.weight_exponent())
                                : INFINITY;
   shared_.lowest_weight = -shared_.highest_weight;
-  shared_.plain =
+  shared_.ridge_only =
       params.alpha == 0 && params.max_delta_step == 0 &&
       std::ranges::count(params.monotone_constraints, 0) == std::ssize(params.monotone_constraints);
 }
 
 int TreeRules::direction(const Split& split) const {
   const bool ordered = split.kind != SplitKind::kPresence && split.kind != SplitKind::kCategories;
-  return ordered && !shared_.plain && !params_.monotone_constraints.empty()
+  return ordered && !shared_.ridge_only && !params_.monotone_constraints.empty()
              ? params_.monotone_constraints[split.feature]
              : 0;
 }
@@ -69,7 +70,7 @@ NodeRule TreeRules::rule_for(GradientPair total, size_t rows, WeightLimits limit
   rule.lowest_weight = limits.lowest;
   rule.highest_weight = limits.highest;
   const double curvature = total.h + rule.lambda;
-  if (rule.plain) {
+  if (rule.ridge_only) {
     rule.break_even =
         rule.lambda * total.g * total.g / curvature + 2 * gamma_ * (curvature + rule.lambda);
     // is_noise would reject any split that scores less, so the bound need not tell them apart.
@@ -105,6 +106,8 @@ bool TreeRules::lacks_curvature(const GrowingNode& node) const {
 }
 
 void TreeRules::start(GrowingNode& node, GradientPair total, size_t rows, WeightLimits limits) {
+  assert(total.h >= 0 && total.h < 1 && std::fabs(total.g) < 1);
+  assert(limits.lowest <= limits.highest);
   node.rows = rows;
   node.rule = rule_for(total, rows, limits);
   node.best = {.score = node.rule.floor};

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "gradients/grid.h"
 #include "grow/sampling.h"
 #include "grow/tree_params.h"
-#include "split/gradient_grid.h"
 #include "split/search.h"
 
 namespace exactgbm {
@@ -32,6 +32,8 @@ class TreeRules {
             FeatureIndex features);
 
   const TreeParams& params() const { return params_; }
+  const GradientGrid& grid() const { return grid_; }
+  Draws row_draws() const { return draws_.rows; }
   const FeatureSet& tree_features() const { return tree_features_; }
   // The monotone constraint that a split has to meet.
   int direction(const Split& split) const;

@@ -3,11 +3,11 @@
 #include <limits>
 #include <unordered_map>
 
+#include "tuning/constants.h"
+
 namespace exactgbm {
 namespace {
 
-// Keeps a block within 2 MB.
-constexpr size_t kMostSlots = 4096;
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 float round_up(double cut) {
@@ -36,7 +36,7 @@ std::optional<CodeBook> CodeBook::of(TreeSpan trees, bool round_to_float32) {
         cuts.insert(cuts.end(), {level, std::nextafter(level, kInfinity)});
       }
     }
-    if (cuts_of.size() > kMostSlots) return std::nullopt;
+    if (cuts_of.size() > tuning::kMostSlots) return std::nullopt;
   }
   CodeBook book;
   book.round_to_float32_ = round_to_float32;
@@ -57,10 +57,8 @@ std::optional<CodeBook> CodeBook::of(TreeSpan trees, bool round_to_float32) {
 
 void CodeBook::index_features() {
   if (features_.empty()) return;
-  // With many more buckets than slots, an unused feature mostly finds its bucket empty.
-  constexpr size_t kBucketsPerSlot = 32;
   const auto last = static_cast<size_t>(features_.back());
-  while (last >> bucket_shift_ > kBucketsPerSlot * features_.size()) ++bucket_shift_;
+  while (last >> bucket_shift_ > tuning::kBucketsPerSlot * features_.size()) ++bucket_shift_;
   for (size_t slot = 0; slot < features_.size(); ++slot) {
     first_slots_.resize((features_[slot] >> bucket_shift_) + 1, static_cast<uint16_t>(slot));
   }
@@ -137,10 +135,10 @@ void CodeBook::store_entries(const PredictKernels& kernels, const Table& table, 
     for (int64_t entry = table.row_starts[first + row]; entry < end; ++entry) {
       const int slot = slot_of(table.entry_features[entry]);
       if (slot < 0) continue;
-      CellCode* cell = block + 2 * slot * kBlockRows + row;
-      overwritten.emplace_back(cell, cell[0]);
-      overwritten.emplace_back(cell + kBlockRows, cell[kBlockRows]);
-      encode_one(kernels, slot, table.values[entry], cell);
+      CellCode* code = block + 2 * slot * kBlockRows + row;
+      overwritten.emplace_back(code, code[0]);
+      overwritten.emplace_back(code + kBlockRows, code[kBlockRows]);
+      encode_one(kernels, slot, table.values[entry], code);
     }
   }
 }

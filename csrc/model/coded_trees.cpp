@@ -1,17 +1,13 @@
 #include "model/coded_trees.h"
 
+#include "tuning/constants.h"
+#include "tuning/cost_model.h"
+
 namespace exactgbm {
 namespace {
 
-// The trees of a pass and the blocks of a task share the second-level cache. At depth 10 on Zen 4,
-// tasks of one block took 1% to 20% longer.
-constexpr size_t kPassBytes = 128 << 10;
-constexpr size_t kTaskBytes = 256 << 10;
-constexpr size_t kMostBlocksPerTask = 16;
-
 // A subset has a bit for every code of its feature, which could dwarf the trees themselves.
 bool subsets_fit(TreeSpan trees, const CodeBook& book) {
-  constexpr size_t kBitsPerItem = 1024;
   size_t bits = 0, items = 0;
   for (const auto& tree : trees) {
     items += tree->nodes.size() + tree->categories.size();
@@ -20,7 +16,7 @@ bool subsets_fit(TreeSpan trees, const CodeBook& book) {
       bits += book.missing_right(book.slot_of(node.feature)) + 32;
     }
   }
-  return bits <= kBitsPerItem * items && bits < size_t{1} << 31;
+  return bits <= tuning::kSubsetBitsPerItem * items && bits < size_t{1} << 31;
 }
 
 // The top ends above the first categorical split.
@@ -48,9 +44,9 @@ std::unique_ptr<const CodedTrees> CodedTrees::of(TreeSpan trees, bool round_to_f
   if (!book || !subsets_fit(trees, *book)) return nullptr;
   std::unique_ptr<CodedTrees> coded(new CodedTrees(std::move(*book), kernels));
   coded->layouts_.reserve(trees.size());
-  size_t pass_bytes = kPassBytes;
+  size_t pass_bytes = tuning::kPassBytes;
   for (const auto& tree : trees) {
-    if (pass_bytes >= kPassBytes) {
+    if (pass_bytes >= tuning::kPassBytes) {
       coded->pass_starts_.push_back(coded->trees_.size());
       pass_bytes = 0;
     }
@@ -125,15 +121,13 @@ void CodedTrees::add_range(const Table& table, size_t begin, size_t end, double*
                          block, rows, margins + first, table.rows);
     });
   }
-  for (const auto& [cell, absent] : scratch.overwritten) *cell = absent;
+  for (const auto& [code, absent] : scratch.overwritten) *code = absent;
   scratch.overwritten.clear();
 }
 
 void CodedTrees::add_margins(const Table& table, double* margins, ThreadPool& pool) const {
-  constexpr size_t kLeastTasksPerThread = 4;
-  const size_t by_cache = kTaskBytes / (book_.block_size() * sizeof(CellCode) + 1);
-  const size_t by_threads = table.rows / (kBlockRows * kLeastTasksPerThread * pool.threads());
-  const size_t blocks = std::clamp<size_t>(std::min(by_cache, by_threads), 1, kMostBlocksPerTask);
+  const size_t blocks = CostModel::blocks_per_prediction_task(
+      table.rows / kBlockRows, book_.block_size() * sizeof(CellCode), pool.threads());
   std::vector<Scratch> scratches(pool.threads());
   pool.run_ranges(table.rows, blocks * kBlockRows, [&](size_t begin, size_t end, int thread) {
     Scratch scratch = std::move(scratches[thread]);  // so that threads share no cache line

@@ -1,5 +1,7 @@
 #include "model/plain_predict.h"
 
+#include "tuning/constants.h"
+
 namespace exactgbm {
 namespace {
 
@@ -7,9 +9,8 @@ namespace {
 template <class Visit>
 void visit_leaves(const Ensemble& ensemble, const Table& table, ThreadPool& pool,
                   const Visit& visit) {
-  constexpr size_t kRowsPerTask = 256;
   ensemble.check_width(table);
-  pool.run_ranges(table.rows, kRowsPerTask, [&](size_t begin, size_t end, int) {
+  pool.run_ranges(table.rows, tuning::kPlainWalkGrain, [&](size_t begin, size_t end, int) {
     for (size_t position = 0; position < ensemble.trees.size(); ++position) {
       for (size_t row = begin; row < end; ++row) {
         visit(row, position, ensemble.leaf_of(*ensemble.trees[position], table, row));

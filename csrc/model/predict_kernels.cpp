@@ -5,18 +5,14 @@
 #endif
 
 #include "runtime/lanes.h"
+#include "tuning/constants.h"
 
 namespace exactgbm::EXACTGBM_TARGET {
 namespace {
 
 constexpr int kCodeLanes = 4 * kLanes;
-// Times are for a row and 300 trees on Zen 4, with AVX-512. At depth 6, a top of 5 levels takes
-// 0.89 µs and one of 6 takes 0.73; at depth 10 a seventh gains nothing. Narrow vectors stop sooner.
-constexpr int kMostTopLevels = kLanes >= 4 ? 6 : 4;
-// Vectors that share the loads of a split. At depth 6, one takes 0.92 µs and four take 0.63.
-constexpr int kVectorsInStep = kLanes == 8 ? 4 : 2;
-// Beyond this many levels below the top most walks have ended, so it pays to look whether all have.
-constexpr int kBlindLevels = 6;
+constexpr int kMostTopLevels = tuning::most_top_levels(kLanes);
+constexpr int kVectorsInStep = tuning::vectors_in_step(kLanes);
 
 using Codes = CellCode __attribute__((vector_size(8 * kLanes)));
 using CodePairs = uint32_t __attribute__((vector_size(8 * kLanes)));
@@ -125,7 +121,7 @@ void walk_lower(const CodedTree& tree, const CellCode* block, const CellCode* ex
   uint32_t at[kBlockRows];
   for (int row = 0; row < rows; ++row) at[row] = exits[row];
   for (int level = 0; level < tree.lower_levels; ++level) {
-    if (level >= kBlindLevels) {
+    if (level >= tuning::kBlindDepthBelowTop) {
       int row = 0;
       while (row < rows && lower[at[row]].left == at[row]) ++row;
       if (row == rows) break;

@@ -1,6 +1,7 @@
 #include "model/predictor.h"
 
 #include "model/plain_predict.h"
+#include "tuning/cost_model.h"
 
 namespace exactgbm {
 
@@ -23,12 +24,9 @@ void Predictor::add_margins(const Table& table, double* margins, ThreadPool& poo
 }
 
 PredictMethod Predictor::fastest_for(const Table& table) const {
-  // With 300 trees of depth 6, codes take 1.6 µs a row for 32 rows and 12 for 4; a walk takes 3.
-  constexpr size_t kLeastCodedRows = 32;
-  if (table.rows < kLeastCodedRows) return PredictMethod::kWalk;
-  // A code costs about as much as a step: with 28 features, 3 trees of depth 6 take 31 and 33 ns.
-  const bool few_codes = walker_.used_features().size() < walker_.summed_depth();
-  return table.is_sparse() || few_codes ? PredictMethod::kCodes : PredictMethod::kWalk;
+  const bool by_codes = CostModel::predicts_by_codes(
+      table.rows, table.is_sparse(), walker_.used_features().size(), walker_.summed_depth());
+  return by_codes ? PredictMethod::kCodes : PredictMethod::kWalk;
 }
 
 std::shared_ptr<const Predictor::Parts> Predictor::coded_parts() const {

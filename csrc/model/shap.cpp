@@ -5,6 +5,7 @@
 
 #include "model/quadrature.h"
 #include "model/shap_kernels.h"
+#include "tuning/constants.h"
 
 namespace exactgbm {
 namespace {
@@ -89,7 +90,7 @@ class Explainer {
         table_(table),
         pairs_(order == ShapOrder::kPairs),
         used_(ensemble.used_features()),
-        cells_(used_.size() * (pairs_ ? 1 + used_.size() : 1)),
+        totals_(used_.size() * (pairs_ ? 1 + used_.size() : 1)),
         by_output_(ensemble.outputs) {
     std::vector<int> latest_edges(used_.size());
     for (const auto& tree : ensemble.trees) {
@@ -100,8 +101,7 @@ class Explainer {
   }
 
   size_t rows_per_task(int threads) const {
-    constexpr size_t kMostSums = 1 << 20;
-    const size_t rows = std::min(kMostSums / (cells_ + 1), table_.rows / threads);
+    const size_t rows = std::min(tuning::kMostShapSums / (totals_ + 1), table_.rows / threads);
     return std::clamp<size_t>(rows - rows % kShapGroupRows, kShapGroupRows, kMostShapRows);
   }
 
@@ -113,7 +113,7 @@ class Explainer {
       }
     }
     const size_t groups = (rows + kShapGroupRows - 1) / kShapGroupRows;
-    scratch.sums.assign(groups * cells_ * kShapGroupRows, 0);
+    scratch.sums.assign(groups * totals_ * kShapGroupRows, 0);
     double expected_value = 0;
     for (const ShapTree& tree : by_output_[output]) {
       expected_value += tree.expected_value;
@@ -174,7 +174,7 @@ class Explainer {
                            .frames = scratch.frames.data(),
                            .sums = scratch.sums.data(),
                            .slots = used_.size(),
-                           .cells = cells_,
+                           .totals = totals_,
                            .pairs = pairs_});
     }
   }
@@ -182,8 +182,8 @@ class Explainer {
   // With pairs, the diagonal holds what a feature's pairs leave of its value.
   void write_row(const std::vector<double>& sums, int row, size_t side, double* result) const {
     const size_t slots = used_.size(), group = row / kShapGroupRows;
-    const auto sum = [&](size_t cell) {
-      return sums[(group * cells_ + cell) * kShapGroupRows + row % kShapGroupRows];
+    const auto sum = [&](size_t total) {
+      return sums[(group * totals_ + total) * kShapGroupRows + row % kShapGroupRows];
     };
     for (size_t i = 0; i < slots; ++i) {
       double* line = pairs_ ? result + used_[i] * side : result;
@@ -199,7 +199,7 @@ class Explainer {
   const Table& table_;
   const bool pairs_;
   const std::vector<FeatureIndex> used_;  // by slot
-  const size_t cells_;
+  const size_t totals_;
   std::vector<std::vector<ShapTree>> by_output_;
   std::map<int, Quadrature> rules_;
 };

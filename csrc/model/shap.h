@@ -10,7 +10,7 @@ namespace exactgbm {
 enum class ShapOrder { kFeatures, kPairs };
 
 // Fills `zeros`, of the shape (rows, outputs, features + 1) with one more such axis for pairs. The
-// last cell holds the trees' expected value, and all cells together sum to the trees' margin.
+// last value holds the trees' expected value, and all values together sum to the trees' margin.
 void explain(const Ensemble& ensemble, const Table& table, ShapOrder order, double* zeros,
              ThreadPool& pool);
 

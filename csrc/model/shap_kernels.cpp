@@ -46,7 +46,7 @@ class Traversal {
   Traversal(const ShapWalk& walk, int first_row)
       : walk_(walk),
         first_row_(first_row),
-        sums_(walk.sums + first_row / kShapGroupRows * walk.cells * kShapGroupRows +
+        sums_(walk.sums + first_row / kShapGroupRows * walk.totals * kShapGroupRows +
               first_row % kShapGroupRows) {}
 
   EXACTGBM_INLINE void run() {
@@ -77,8 +77,8 @@ class Traversal {
     return follow ? broadcast(numbers.follow) : broadcast(numbers.leave);
   }
 
-  EXACTGBM_INLINE void add_to_cell(size_t cell, Doubles term) const {
-    store(sums_ + cell * kShapGroupRows, load(sums_ + cell * kShapGroupRows) + term);
+  EXACTGBM_INLINE void add_to_total(size_t total, Doubles term) const {
+    store(sums_ + total * kShapGroupRows, load(sums_ + total * kShapGroupRows) + term);
   }
 
   EXACTGBM_INLINE void descend(size_t index, Doubles (&product)[kPoints]) const {
@@ -115,13 +115,13 @@ class Traversal {
       terms[q] = followed ? sum[q] * choose(follow, table[q].credit) : Doubles{};
       total += terms[q];
     }
-    add_to_cell(edge.slot, total);
+    add_to_total(edge.slot, total);
     if constexpr (kPairs) {
       for (const ShapFrame* above = walk_.frames + 1; above < frame; ++above) {
         if (!above->is_latest) continue;
         Doubles pair{};
         for (int q = 0; q < kPoints; ++q) pair += terms[q] * load(above->ratio[q]);
-        add_to_cell((1 + edge.slot) * walk_.slots + walk_.edges[above->edge].slot, pair);
+        add_to_total((1 + edge.slot) * walk_.slots + walk_.edges[above->edge].slot, pair);
       }
       walk_.frames[walk_.edges[edge.previous].depth].is_latest = true;
     }

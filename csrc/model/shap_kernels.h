@@ -64,10 +64,10 @@ struct ShapWalk {
   int point_count, rows;
   EdgeAtPoint* tables;  // scratch, edge_count * point_count
   ShapFrame* frames;    // scratch, depth + 1
-  // Shape (groups, cells, kShapGroupRows). Cell i belongs to slot i. With `pairs`, a pair's value
-  // is the mean of cells (1 + i) * slots + k and (1 + k) * slots + i.
+  // Shape (groups, totals, kShapGroupRows). Total i belongs to slot i. With `pairs`, a pair's value
+  // is the mean of totals (1 + i) * slots + k and (1 + k) * slots + i.
   double* sums;
-  size_t slots, cells;
+  size_t slots, totals;
   bool pairs;
 };
 

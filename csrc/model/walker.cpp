@@ -3,24 +3,14 @@
 #include <limits>
 
 #include "runtime/errors.h"
+#include "tuning/constants.h"
 
 namespace exactgbm {
 namespace {
 
-// One row and 300 trees of depth 10, on Zen 4: 4 trees in step take 9.9 µs, 8 take 7.1, 16
-// take 5.1.
-constexpr int kTreesInStep = 16;
-// A row and one tree of depth 10: 4 rows in step take 21 ns, and 8 or 16 take 13.
-constexpr int kRowsInStep = 8;
-// Beyond this depth most walks have ended, so it pays to look whether all have.
-constexpr int kBlindLevels = 10;
-// Higher levels are searched for, so that a huge level number costs no memory.
-constexpr Category kMostSubsetBits = 4096;
 // A mask has a bit for each level below kMaskLevels, then one for missing, then kInSubsets.
 constexpr Category kMaskLevels = 62;
 constexpr uint64_t kInSubsets = uint64_t{1} << 63;
-// A row's cells are worked out ahead of the walk if they fit in 32 kB of stack.
-constexpr size_t kMostCellsAhead = 2048;
 
 }  // namespace
 
@@ -41,13 +31,13 @@ void Walker::append(const Tree& tree) {
     Step step{std::numeric_limits<double>::quiet_NaN(), 0, static_cast<uint32_t>(steps_.size())};
     if (!node.is_leaf()) {
       const auto used = std::ranges::lower_bound(used_features_, node.feature);
-      step.cell = static_cast<uint32_t>(2 * (used - used_features_.begin()));
+      step.reading = static_cast<uint32_t>(2 * (used - used_features_.begin()));
       step.left = root + node.left;
       if (node.categorical) {
         append_subset(tree, node);
       } else {
         step.threshold = node.threshold;
-        step.cell += !node.missing_left;
+        step.reading += !node.missing_left;
       }
     }
     steps_.push_back(step);
@@ -67,7 +57,7 @@ void Walker::append_subset(const Tree& tree, const Node& node) {
   }
   masks_.push_back(kInSubsets + subsets_.size());
   const size_t begin = subset_words_.size();
-  const auto others = std::lower_bound(listed.begin(), listed.end(), kMostSubsetBits);
+  const auto others = std::lower_bound(listed.begin(), listed.end(), tuning::kMostSubsetBits);
   const uint32_t levels = others == listed.begin() ? 0 : others[-1] + 1;
   subset_words_.resize(begin + levels / 64 + 1);  // with room for a last bit that is never set
   for (const Category level : std::span(listed.begin(), others)) {
@@ -78,7 +68,7 @@ void Walker::append_subset(const Tree& tree, const Node& node) {
 
 inline bool Walker::goes_right(const Subset& subset, double x) const {
   if (std::isnan(x)) return subset.missing_right;
-  if (x < 0 || x >= kMostSubsetBits) {
+  if (x < 0 || x >= tuning::kMostSubsetBits) {
     return std::binary_search(subset.other_levels.begin(), subset.other_levels.end(), x);
   }
   const auto level = static_cast<uint32_t>(x);
@@ -87,17 +77,18 @@ inline bool Walker::goes_right(const Subset& subset, double x) const {
 }
 
 template <bool kCategorical, class Value>
-inline Walker::Cell Walker::read_cell(const Value* row, ptrdiff_t stride, uint32_t cell) const {
+inline Walker::Reading Walker::read_value(const Value* row, ptrdiff_t stride,
+                                          uint32_t reading) const {
   static constexpr double kMissing[] = {std::numeric_limits<double>::quiet_NaN(),
                                         std::numeric_limits<double>::infinity()};
-  const double x = ensemble_.input(row[used_features_[cell / 2] * stride]);
-  if (std::isnan(x)) return {kMissing[cell % 2], uint64_t{1} << kMaskLevels};
+  const double x = ensemble_.input(row[used_features_[reading / 2] * stride]);
+  if (std::isnan(x)) return {kMissing[reading % 2], uint64_t{1} << kMaskLevels};
   if constexpr (!kCategorical) return {x, 0};
   const auto level = static_cast<int>(std::min(std::max(x, 0.0), kMaskLevels - 1.0));
   return {x, uint64_t{level == x} << level};
 }
 
-// Takes each walk `depth` levels down. read(i, cell) returns a cell of the row of walk i.
+// Takes each walk `depth` levels down. read(i, reading) returns a reading of the row of walk i.
 template <bool kCategorical, int kWalks, class Read>
 inline void Walker::walk(uint32_t (&at)[kWalks], int depth, const Read& read) const {
   const Step* steps = steps_.data();
@@ -105,16 +96,16 @@ inline void Walker::walk(uint32_t (&at)[kWalks], int depth, const Read& read) co
 #pragma GCC unroll 16
     for (int i = 0; i < kWalks; ++i) {
       const Step& step = steps[at[i]];
-      const Cell cell = read(i, step.cell);
+      const Reading reading = read(i, step.reading);
       const uint64_t mask = kCategorical ? masks_[at[i]] : 0;
-      const bool right = mask >= kInSubsets
-                             ? goes_right(subsets_[mask - kInSubsets], cell.value)
-                             : (cell.value >= step.threshold) | ((mask & cell.level_bit) != 0);
+      const bool right = mask >= kInSubsets ? goes_right(subsets_[mask - kInSubsets], reading.value)
+                                            : (reading.value >= step.threshold) |
+                                                  ((mask & reading.level_bit) != 0);
       at[i] = step.left + right;
     }
   };
-  for (int level = std::min(depth, kBlindLevels); level > 0; --level) advance();
-  for (int level = kBlindLevels; level < depth; ++level) {
+  for (int level = std::min(depth, tuning::kBlindDepth); level > 0; --level) advance();
+  for (int level = tuning::kBlindDepth; level < depth; ++level) {
     bool ended = true;
     for (const uint32_t step : at) ended &= steps[step].left == step;
     if (ended) break;
@@ -151,20 +142,23 @@ template <bool kCategorical, class Value>
 void Walker::add_one(const Value* row, ptrdiff_t stride, double* margins,
                      size_t output_stride) const {
   const auto add = [&](const auto& read) {
-    add_trees_in_step<kCategorical, kTreesInStep>(0, read, margins, output_stride);
+    add_trees_in_step<kCategorical, tuning::kTreesInStep>(0, read, margins, output_stride);
   };
   const size_t count = 2 * used_features_.size();
-  if (count > std::min(kMostCellsAhead, summed_depth_)) {
-    return add([&](int, uint32_t cell) { return read_cell<kCategorical>(row, stride, cell); });
+  if (count > std::min(tuning::kMostReadingsAhead, summed_depth_)) {
+    return add(
+        [&](int, uint32_t reading) { return read_value<kCategorical>(row, stride, reading); });
   }
-  double values[kMostCellsAhead];  // apart from the bits, which most models never read
-  uint64_t level_bits[kCategorical ? kMostCellsAhead : 1];
-  for (uint32_t cell = 0; cell < count; ++cell) {
-    const Cell read = read_cell<kCategorical>(row, stride, cell);
-    values[cell] = read.value;
-    if constexpr (kCategorical) level_bits[cell] = read.level_bit;
+  double values[tuning::kMostReadingsAhead];  // apart from the bits, which most models never read
+  uint64_t level_bits[kCategorical ? tuning::kMostReadingsAhead : 1];
+  for (uint32_t reading = 0; reading < count; ++reading) {
+    const Reading read = read_value<kCategorical>(row, stride, reading);
+    values[reading] = read.value;
+    if constexpr (kCategorical) level_bits[reading] = read.level_bit;
   }
-  add([&](int, uint32_t cell) { return Cell{values[cell], kCategorical ? level_bits[cell] : 0}; });
+  add([&](int, uint32_t reading) {
+    return Reading{values[reading], kCategorical ? level_bits[reading] : 0};
+  });
 }
 
 void Walker::add_row(const double* row, double* margins) const noexcept {
@@ -175,18 +169,18 @@ template <bool kCategorical, class Value>
 void Walker::add_rows_in_step(const Table& table, const Value* values, size_t begin, size_t end,
                               double* margins) const {
   const ptrdiff_t row_stride = table.row_stride, stride = table.feature_stride;
-  const size_t rest = end - (end - begin) % kRowsInStep;
+  const size_t rest = end - (end - begin) % tuning::kRowsInStep;
   for (const Root& root : roots_) {
     double* sums = margins + root.output * table.rows;
-    for (size_t first = begin; first < rest; first += kRowsInStep) {
+    for (size_t first = begin; first < rest; first += tuning::kRowsInStep) {
       const Value* rows = values + static_cast<ptrdiff_t>(first) * row_stride;
-      const auto read = [&](int i, uint32_t cell) {
-        return read_cell<kCategorical>(rows + i * row_stride, stride, cell);
+      const auto read = [&](int i, uint32_t reading) {
+        return read_value<kCategorical>(rows + i * row_stride, stride, reading);
       };
-      uint32_t at[kRowsInStep];
+      uint32_t at[tuning::kRowsInStep];
       std::ranges::fill(at, root.step);
       walk<kCategorical>(at, root.depth, read);
-      for (int i = 0; i < kRowsInStep; ++i) sums[first + i] += values_[at[i]];
+      for (int i = 0; i < tuning::kRowsInStep; ++i) sums[first + i] += values_[at[i]];
     }
   }
   for (size_t row = rest; row < end; ++row) {
@@ -196,8 +190,7 @@ void Walker::add_rows_in_step(const Table& table, const Value* values, size_t be
 }
 
 void Walker::add_rows(const Table& table, double* margins, ThreadPool& pool) const {
-  constexpr size_t kRowsPerTask = 512;
-  pool.run_ranges(table.rows, kRowsPerTask, [&](size_t begin, size_t end, int) {
+  pool.run_ranges(table.rows, tuning::kWalkGrain, [&](size_t begin, size_t end, int) {
     table.values.visit([&](const auto* values) {
       masks_.empty() ? add_rows_in_step<false>(table, values, begin, end, margins)
                      : add_rows_in_step<true>(table, values, begin, end, margins);

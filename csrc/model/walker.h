@@ -25,14 +25,14 @@ class Walker {
   void add_rows(const Table& table, double* margins, ThreadPool& pool) const;
 
  private:
-  // A value at or above the threshold goes right. Each used feature has two *cells*, which differ
-  // where it is missing: the even one holds NaN, which never goes right, and the odd one infinity,
-  // which always does.
+  // A value at or above the threshold goes right. Each used feature has two *readings*, which
+  // differ where it is missing: the even one holds NaN, which never goes right, and the odd one
+  // infinity, which always does.
   struct Step {
     double threshold;  // NaN at a leaf or a categorical split
-    uint32_t cell, left;
+    uint32_t reading, left;
   };
-  struct Cell {
+  struct Reading {
     double value;
     uint64_t level_bit;  // its bit in the masks of categorical splits, if it has one
   };
@@ -53,7 +53,7 @@ class Walker {
   void append_subset(const Tree& tree, const Node& node);
   bool goes_right(const Subset& subset, double x) const;
   template <bool kCategorical, class Value>
-  Cell read_cell(const Value* row, ptrdiff_t stride, uint32_t cell) const;
+  Reading read_value(const Value* row, ptrdiff_t stride, uint32_t reading) const;
   template <bool kCategorical, int kWalks, class Read>
   void walk(uint32_t (&at)[kWalks], int depth, const Read& read) const;
   template <bool kCategorical, int kTrees, class Read>

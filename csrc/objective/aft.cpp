@@ -1,5 +1,7 @@
 #include "objective/aft.h"
 
+#include "tuning/constants.h"
+
 namespace exactgbm {
 namespace {
 
@@ -7,8 +9,6 @@ namespace {
 constexpr double kLargestDerivative = 15, kLeastLikelihood = 1e-12;
 // Newton's method needs about five. Times that are all censored have no best intercept.
 constexpr int kInterceptSteps = 8;
-// A censored row costs tens of times as much as a row of squared error.
-constexpr size_t kAftGrain = kRowGrain / 16;
 
 Targets weighed_by_row(Targets targets) {
   targets.weigh_rows();
@@ -30,7 +30,7 @@ GradientPair AftLoss::weighted_derivatives(size_t row, double margin) const {
 }
 
 void AftLoss::differentiate(const double* margins, GradientPair* pairs, ThreadPool& pool) const {
-  pool.run_ranges(rows(), kAftGrain, [&](size_t begin, size_t end, int) {
+  pool.run_ranges(rows(), tuning::kAftGrain, [&](size_t begin, size_t end, int) {
     for (size_t row = begin; row < end; ++row) pairs[row] = weighted_derivatives(row, margins[row]);
   });
 }
@@ -48,7 +48,7 @@ std::vector<double> AftLoss::intercepts(Workers workers) const {
     }
   };
   for (int step = 0; step < kInterceptSteps; ++step) {
-    const std::vector<double> sums = sum_ranges(2, rows(), kAftGrain, workers, add);
+    const std::vector<double> sums = sum_ranges(2, rows(), tuning::kAftGrain, workers, add);
     margin -= math::clamp(sums[0] / sums[1], -likelihood_.scale(), likelihood_.scale());
   }
   return {margin};

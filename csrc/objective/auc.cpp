@@ -4,6 +4,7 @@
 
 #include "objective/queries.h"
 #include "runtime/errors.h"
+#include "tuning/constants.h"
 
 namespace exactgbm {
 namespace {
@@ -25,7 +26,7 @@ void sort_in_parallel(std::vector<Point>& points, ThreadPool& pool) {
   const auto edge = [&](size_t index, size_t of) {
     return points.begin() + points.size() * index / of;
   };
-  for (; parts < static_cast<size_t>(pool.threads()) && points.size() / parts > kRowGrain;
+  for (; parts < static_cast<size_t>(pool.threads()) && points.size() / parts > tuning::kRowGrain;
        parts *= 2) {
     pool.run(parts, [&](size_t part, int) {
       std::nth_element(edge(part, parts), edge(2 * part + 1, 2 * parts), edge(part + 1, parts),

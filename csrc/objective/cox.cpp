@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "tuning/constants.h"
+
 namespace exactgbm {
 namespace {
 
@@ -53,7 +55,7 @@ CoxLoss::Risks CoxLoss::risks(const double* margins, ThreadPool& pool) const {
   for (size_t row = 0; row < rows(); ++row) {
     if (targets_.weight_of(row) != 0) risks.top = math::max(risks.top, margins[row]);
   }
-  pool.run_ranges(order_.size(), kRowGrain, [&](size_t begin, size_t end, int) {
+  pool.run_ranges(order_.size(), tuning::kRowGrain, [&](size_t begin, size_t end, int) {
     double* own = risks.own.data();
     for (size_t i = begin; i < end; ++i) {
       own[i] = math::max(margins[order_[i]] - risks.top, -kWidestGap);
@@ -102,7 +104,7 @@ double CoxLoss::total(std::span<const double> margins, Workers workers) const {
       }
     }
   };
-  return sum_ranges(1, times_.size(), kRowGrain, workers, add)[0];
+  return sum_ranges(1, times_.size(), tuning::kRowGrain, workers, add)[0];
 }
 
 CoxMetric::CoxMetric(const Spec& spec, Targets targets)

@@ -4,6 +4,7 @@
 
 #include "objective/formulas.h"
 #include "runtime/errors.h"
+#include "tuning/constants.h"
 
 namespace exactgbm {
 namespace {
@@ -62,7 +63,7 @@ double LambdaMartLoss::total(std::span<const double>, Workers) const {
 void LambdaMartLoss::differentiate(const double* margins, GradientPair* pairs,
                                    ThreadPool& pool) const {
   if (!joined_) throw std::logic_error("a ranking objective must be joined before it is used");
-  pool.run_ranges(targets_.queries(), kQueryGrain, [&](size_t begin, size_t end, int) {
+  pool.run_ranges(targets_.queries(), tuning::kQueryGrain, [&](size_t begin, size_t end, int) {
     std::fill(pairs + targets_.group_starts[begin], pairs + targets_.group_starts[end],
               GradientPair{});
     Scratch scratch;

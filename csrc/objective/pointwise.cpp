@@ -4,6 +4,7 @@
 
 #include "objective/row_kernels.h"
 #include "runtime/errors.h"
+#include "tuning/constants.h"
 
 namespace exactgbm {
 namespace {
@@ -73,7 +74,7 @@ void PointwiseLoss::differentiate(const double* margins, GradientPair* pairs,
   const RowKernels& kernels = row_kernels();
   for (const Output& output : outputs_) {
     const double parameter = gradient_parameter(output, margins, pool);
-    pool.run_ranges(rows(), kRowGrain, [&](size_t begin, size_t end, int) {
+    pool.run_ranges(rows(), tuning::kRowGrain, [&](size_t begin, size_t end, int) {
       kernels.gradients(formula_, parameter, margins + begin, output.labels + begin,
                         output.weights ? output.weights + begin : nullptr, end - begin,
                         pairs + begin);
@@ -164,7 +165,7 @@ double PointwiseLoss::huber_centre(const Output& output, Workers workers) const 
     }
   };
   for (int step = 0; step < kHuberSteps; ++step) {
-    const std::vector<double> sums = sum_ranges(2, rows(), kRowGrain, workers, add);
+    const std::vector<double> sums = sum_ranges(2, rows(), tuning::kRowGrain, workers, add);
     centre += sums[0] / sums[1];
   }
   return centre;

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "runtime/errors.h"
+#include "tuning/constants.h"
 
 namespace exactgbm {
 namespace {
@@ -48,7 +49,7 @@ double mean_of_blocks(const std::string& name, const Targets& targets, Link link
       }
     }
   };
-  const std::vector<double> sums = sum_ranges(2, targets.rows, kRowGrain, workers, add);
+  const std::vector<double> sums = sum_ranges(2, targets.rows, tuning::kRowGrain, workers, add);
   return WeightedSum{sums[0], sums[1] * columns}.mean(name);
 }
 

@@ -35,10 +35,10 @@ bool counts(const Targets& targets, size_t query) {
 }
 
 void require_whole_queries(const Targets& targets, Peers& peers, const std::string& user) {
-  if (peers.alone()) return;
   double loose_rows = targets.ungrouped ? targets.rows : 0;
   peers.sum({&loose_rows, 1});
-  if (loose_rows > 0) refuse(user, " needs query groups when it runs on several workers");
+  if (loose_rows > 0)
+    peers.require_alone(user, " needs query groups when it runs on several workers");
 }
 
 Dcg::Dcg(const Targets& targets, size_t cutoff) : ideals_(targets.queries()) {

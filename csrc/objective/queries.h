@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "objective/sums.h"
+#include "tuning/constants.h"
 
 namespace exactgbm {
 
@@ -56,7 +57,8 @@ WeightedSum sum_over_queries(const Targets& targets, Workers workers, const Scor
       sums[1].add(targets.weight_of(query));
     }
   };
-  const std::vector<double> sums = sum_ranges(2, targets.queries(), kQueryGrain, workers, add);
+  const std::vector<double> sums =
+      sum_ranges(2, targets.queries(), tuning::kQueryGrain, workers, add);
   return {sums[0], sums[1]};
 }
 

@@ -1,12 +1,11 @@
 #include "objective/row_kernels.h"
 
 #include "runtime/lanes.h"
+#include "tuning/constants.h"
 
 namespace exactgbm::EXACTGBM_TARGET {
 namespace {
 
-// Softmax passes over a tile three times. This many rows of ten classes fit in 32 KB of cache.
-constexpr size_t kTileRows = 128;
 // XGBoost's guards for the logarithms in metrics.
 constexpr double kLeastProbability = 1e-16, kDevianceShift = 1e-6;
 
@@ -55,9 +54,10 @@ EXACTGBM_INLINE void store_weighted(Derivatives<Real> d, const double* weights, 
 // then e waits at slot(k, row), which `emit` may overwrite.
 template <class Slot, class Emit>
 EXACTGBM_INLINE void softmax(const RowBlock block, const Slot slot, const Emit emit) {
-  for (size_t first = 0; first < block.rows; first += kTileRows) {
-    const size_t rows = block.rows - first < kTileRows ? block.rows - first : kTileRows;
-    double top[kTileRows], total[kTileRows];
+  for (size_t first = 0; first < block.rows; first += tuning::kSoftmaxTileRows) {
+    const size_t rows = block.rows - first < tuning::kSoftmaxTileRows ? block.rows - first
+                                                                      : tuning::kSoftmaxTileRows;
+    double top[tuning::kSoftmaxTileRows], total[tuning::kSoftmaxTileRows];
     for (size_t i = 0; i < rows; ++i) top[i] = -math::kInfinity, total[i] = 0;
     for (size_t k = 0; k < block.outputs; ++k) {
       const double* margins = block.margins + k * block.stride + first;

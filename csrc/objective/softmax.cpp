@@ -4,14 +4,13 @@
 
 #include "objective/row_kernels.h"
 #include "runtime/errors.h"
+#include "tuning/constants.h"
 
 namespace exactgbm {
 namespace {
 
 // Added to each class's frequency, as in XGBoost, so that an absent class has a finite margin.
 constexpr double kFrequencyShift = 1e-6;
-// Each row costs an exponential for every class.
-constexpr size_t kSoftmaxGrain = kRowGrain / 4;
 
 }  // namespace
 
@@ -27,7 +26,7 @@ SoftmaxLoss::SoftmaxLoss(std::string name, Targets targets, const LossParams& pa
 void SoftmaxLoss::differentiate(const double* margins, GradientPair* pairs,
                                 ThreadPool& pool) const {
   const RowKernels& kernels = row_kernels();
-  pool.run_ranges(rows(), kSoftmaxGrain, [&](size_t begin, size_t end, int) {
+  pool.run_ranges(rows(), tuning::kSoftmaxGrain, [&](size_t begin, size_t end, int) {
     kernels.softmax_gradients({margins + begin, end - begin, classes_, rows()},
                               &targets_.label[begin], weights_from(targets_, begin), pairs + begin);
   });

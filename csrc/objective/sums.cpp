@@ -7,7 +7,7 @@ namespace exactgbm {
 std::vector<double> totals(std::vector<ExactSum> sums, Peers& peers) {
   const size_t count = sums.size();
   sums = peers.concatenate(std::move(sums));
-  if (sums.size() != count * peers.size()) refuse("the workers' labels differ in shape");
+  if (sums.size() != count * peers.shards()) refuse("the workers' labels differ in shape");
   for (size_t i = count; i < sums.size(); ++i) sums[i % count].merge(sums[i]);
   std::vector<double> values(count);
   for (size_t i = 0; i < count; ++i) values[i] = sums[i].value();
@@ -24,8 +24,8 @@ void require_weight(double total, const std::string& user) {
 }
 
 void refuse_shards(const Peers& peers, const std::string& user) {
-  if (peers.alone()) return;
-  refuse(user, " needs all rows in one order, so it is not supported on several workers");
+  peers.require_alone(user,
+                      " needs all rows in one order, so it is not supported on several workers");
 }
 
 }  // namespace exactgbm

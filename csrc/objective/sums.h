@@ -7,13 +7,9 @@
 #include "objective/targets.h"
 #include "runtime/exact_sum.h"
 #include "runtime/thread_pool.h"
+#include "tuning/constants.h"
 
 namespace exactgbm {
-
-// The cheapest loop takes 4 µs over this many rows, several times the cost of handing it out.
-inline constexpr size_t kRowGrain = 8192;
-// Queries have tens of rows, and ranking spends about 100 ns on each.
-inline constexpr size_t kQueryGrain = 16;
 
 // The threads of this shard, and the other shards.
 struct Workers {
@@ -53,7 +49,7 @@ struct WeightedSum {
 template <class RowTerm>
 WeightedSum weighted_sum(size_t rows, const double* weights, Workers workers, const RowTerm& term) {
   const auto sums =
-      sum_ranges(2, rows, kRowGrain, workers, [&](size_t begin, size_t end, auto* to) {
+      sum_ranges(2, rows, tuning::kRowGrain, workers, [&](size_t begin, size_t end, auto* to) {
         if (!weights) to[1].add(end - begin);
         for (size_t row = begin; row < end; ++row) {
           if (!weights) {

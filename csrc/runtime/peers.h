@@ -7,6 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "runtime/errors.h"
+
 namespace exactgbm {
 
 // The shards that train one model together, each on its own rows.
@@ -19,17 +21,20 @@ class Peers {
 
   virtual ~Peers() = default;
 
-  virtual int rank() const { return 0; }
-  virtual int size() const { return 1; }
+  // This shard's number, from 0, and how many there are.
+  virtual int own_index() const { return 0; }
+  virtual int shards() const { return 1; }
   // Replaces each value by its sum over the shards, with the same bits on all of them.
   virtual void sum(std::span<double> /*values*/) {}
-  // Calls `read` with every shard's message, by rank.
+  // Calls `read` with every shard's message, by index.
   virtual void gather(std::string_view message, const Reader& read) { read(message); }
-  // One more exchange takes about as long as sending and merging this many more bytes.
-  // All shards must give the same answer.
-  virtual size_t exchange_cost_in_bytes() const { return 1 << 20; }
 
-  bool alone() const { return size() == 1; }
+  bool alone() const { return shards() == 1; }
+  // Refuses, with a message made of `parts`, unless this is the only shard.
+  template <class... Parts>
+  void require_alone(const Parts&... parts) const {
+    if (!alone()) refuse(parts...);
+  }
 
   // Lists every shard's items in `all`, one shard after another.
   template <class Item>

@@ -2,16 +2,18 @@
 
 #include <unistd.h>
 
+#include <cassert>
 #include <new>
 #include <system_error>
 #include <utility>
+
+#include "tuning/constants.h"
 
 namespace exactgbm {
 namespace {
 
 constexpr auto kPollInterval = std::chrono::milliseconds(50);
-// Loops follow each other within microseconds, and waking a sleeper takes tens of them.
-constexpr auto kSpinTime = std::chrono::microseconds(500);
+constexpr auto kSpinTime = std::chrono::microseconds(tuning::kSpinMicroseconds);
 
 // Waits a moment, and now and then lets another thread have the core.
 void relax(unsigned attempt) {
@@ -54,6 +56,7 @@ void ThreadPool::start_helpers() {
 }
 
 void ThreadPool::run_erased(size_t count, const void* task, Invoke invoke) {
+  assert(!task_ && "a task must not use the pool");
   if (count == 0) return;
   const Clock::time_point start = Clock::now();
   const bool shared = count > 1 && active_threads_ > 1;
@@ -74,6 +77,7 @@ void ThreadPool::run_erased(size_t count, const void* task, Invoke invoke) {
     ++epoch_;
     for (unsigned attempt = 0; helpers_inside_ > 0; ++attempt) relax(attempt);
   }
+  task_ = nullptr;
   if (count > 1) shared_time_ += Clock::now() - start;
   if (failed_.exchange(false)) std::rethrow_exception(std::exchange(error_, nullptr));
 }

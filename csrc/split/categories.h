@@ -1,13 +1,13 @@
 #pragma once
 
+#include "distributed/list_exchange.h"
 #include "split/search.h"
-#include "split/value_sums.h"
 
 namespace exactgbm {
 
 // Offers the best split of a categorical feature, given the sums of the node's levels in any order.
 //
-// The missing values, with the levels that the node's guard pools, count as one more level. The
+// The missing values, with the levels that the node's guard merges, count as one more level. The
 // candidates are the prefixes of the levels in order of G / H, then of name. By convexity the best
 // of them is the best of all subsets, as long as min_child_weight does not bind.
 void offer_categories(const SearchNode& node, FeatureIndex feature,

@@ -1,16 +1,16 @@
 #pragma once
 
-#include "data/row_partition.h"
+#include "partition/row_partition.h"
 
 namespace exactgbm {
 
 // Keeps categorical splits from overfitting, which they do the more, the more levels a node has.
 //
-// Among L levels, one that weighs less than min(2 L, min_rows) of the node's average rows is pooled
+// Among L levels, one that weighs less than min(2 L, min_rows) of the node's average rows is merged
 // with the missing values, unless its G is further from its share of the node's than chance allows.
 class CategoryGuard {
  public:
-  CategoryGuard() = default;  // pools nothing
+  CategoryGuard() = default;  // merges nothing
   // Measures chance on the gradients of the root's rows, in all shards.
   CategoryGuard(double min_rows, const RowPartition& partition, const GradientPair* gradients,
                 double root_h, ThreadPool& pool, Peers& peers);

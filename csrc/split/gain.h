@@ -1,11 +1,12 @@
 // The equations of a node: its weight (10), its part of the structure score (11), and the gain
 // (12).
 //
-// Splits are ranked by a *score* that rises with (12) and leaves out what is constant in the node.
-// The templates take a double or a vector of them, and give the same bits for both.
+// Splits are compared by a *score* that rises with (12) and leaves out what is constant in the
+// node. The templates take a double or a vector of them, and give the same bits for both.
 #pragma once
 
 #include "data/types.h"
+#include "runtime/select.h"
 
 namespace exactgbm {
 
@@ -16,21 +17,11 @@ struct NodeRule {
   double least_h;  // for each child: min_child_weight, and at least one unit
   double lowest_weight, highest_weight;
   // Neither alpha nor limits on the weights apply, so the score is the one that cancels least.
-  bool plain;
+  bool ridge_only;
   double break_even;  // the score at which (12) is zero
   double floor;       // a split must score above this: break_even, and more than rounding can give
-  double slack;       // not plain: how far rounding can lift a score, beyond its relative error
+  double slack;  // unless ridge-only: how far rounding can lift a score, beyond its relative error
 };
-
-template <class T>
-EXACTGBM_INLINE T larger(T a, T b) {
-  return a > b ? a : b;
-}
-
-template <class T>
-EXACTGBM_INLINE T smaller(T a, T b) {
-  return a < b ? a : b;
-}
 
 template <class T>
 EXACTGBM_INLINE T spread(double value) {
@@ -55,7 +46,7 @@ EXACTGBM_INLINE T leaf_score(const NodeRule& rule, T g, T h, T w) {
 
 // With a = H_L + lambda, b = H_R + lambda and D = G_L b - G_R a, (12) is
 //   1/2 [D^2 / (a b (a + b)) - lambda G^2 / ((H + lambda) (H + 2 lambda))] - gamma.
-// The plain score is D^2 / (a b).
+// The ridge-only score is D^2 / (a b).
 template <class T>
 struct Contrast {
   T a, b, d;
@@ -85,11 +76,11 @@ inline constexpr double kNoScore = -__builtin_inf();
 inline constexpr double kScoreError = 0x1p-46;
 
 // The score of the split with these sums on its left, or kNoScore if it breaks a constraint.
-// `direction` is the feature's monotone constraint; there is none in a plain node.
+// `direction` is the feature's monotone constraint; there is none in a ridge-only node.
 template <class T>
 EXACTGBM_INLINE T score_of(const NodeRule& rule, T left_g, T left_h, int direction) {
   T score;
-  if (rule.plain) {
+  if (rule.ridge_only) {
     const Contrast<T> c = contrast_of(rule, left_g, left_h);
     score = c.d * c.d / (c.a * c.b);
   } else {
@@ -106,7 +97,7 @@ struct Bar {
 };
 
 EXACTGBM_INLINE Bar bar_at(const NodeRule& rule, double score) {
-  return {rule.plain ? score * (1 - kScoreError) : 0};
+  return {rule.ridge_only ? score * (1 - kScoreError) : 0};
 }
 
 // False only if the split scores below the bar.
@@ -117,7 +108,7 @@ EXACTGBM_INLINE bool may_reach(const NodeRule& rule, GradientPair left, Bar bar)
 
 // (12), from a score.
 EXACTGBM_INLINE double gain_of(const NodeRule& rule, double score) {
-  return (score - rule.break_even) / (rule.plain ? 2 * (rule.total.h + 2 * rule.lambda) : 2);
+  return (score - rule.break_even) / (rule.ridge_only ? 2 * (rule.total.h + 2 * rule.lambda) : 2);
 }
 
 }  // namespace exactgbm

@@ -4,10 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "data/row_partition.h"
 #include "split/category_guard.h"
-#include "split/histogram.h"
-#include "split/row_labels.h"
+#include "split/shard.h"
 #include "split/split.h"
 
 namespace exactgbm {
@@ -22,14 +20,13 @@ inline bool contains(const FeatureSet& set, FeatureIndex feature) {
 // A node, as the searches see it.
 struct SearchNode {
   NodeIndex index = 0;
-  Label label = kNoLabel;
+  Tag tag = kNoTag;
   size_t rows = 0;  // in all shards
   NodeRule rule{};
   CategoryGuard guard;
   FeatureSet features;
   bool may_split = false;
   Split best;
-  Histogram histogram;
 
   // The centre for bins that are filled from this node's own rows.
   double centre() const { return rule.total.g / rule.total.h; }
@@ -53,30 +50,9 @@ struct Family {
   }
 };
 
-// One shard's rows while a tree grows.
-struct Shard {
-  Columns& columns;
-  ThreadPool& pool;
-  Peers& peers;
-  RowPartition partition{columns, pool.threads()};
-  RowLabels labels{columns.rows()};
-  size_t all_rows = 0;                      // of the root, in all shards
-  const GradientPair* gradients = nullptr;  // by row, on the grid
-  std::span<const int> directions{};        // the monotone constraints, if any
-
-  int direction(FeatureIndex feature) const { return directions.empty() ? 0 : directions[feature]; }
-
-  // Runs tasks that take about `nanoseconds` in all, sharing them only if that pays.
-  template <class Task>
-  void run(size_t nanoseconds, size_t count, const Task& task) const {
-    constexpr size_t kLeastSharedNanoseconds = 3000;  // small tables took 5% longer at 30,000
-    pool.run_if(nanoseconds >= kLeastSharedNanoseconds, count, task);
-  }
-};
-
 // How much work the bound saved.
 struct SearchStats {
-  size_t bins_pruned = 0, bins_refined = 0, rows_refined = 0, refills = 0;
+  size_t bins_pruned = 0, bins_refined = 0, rows_refined = 0, refills = 0, evictions = 0;
 };
 
 // A way to find the best split. All ways find the same one.
@@ -89,9 +65,9 @@ class Search {
   // Sets `best` in the children that may split.
   virtual void find_splits(std::span<const Family> families) = 0;
   // Says that a node will not be split.
-  virtual void release(SearchNode& /*node*/) {}
+  virtual void release(const SearchNode& /*node*/) {}
   // How many nodes like this one are best split together.
-  virtual size_t batch_size(const SearchNode& /*node*/) const { return SIZE_MAX; }
+  virtual size_t batch_size(const SearchNode& /*node*/) { return SIZE_MAX; }
   virtual SearchStats stats() const { return {}; }
 };
 

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <span>
+
+#include "data/types.h"
+#include "runtime/peers.h"
+#include "runtime/thread_pool.h"
+
+namespace exactgbm {
+
+// The scale and spacing of one output's gradients in one round.
+//
+// g and h are divided by powers of two, so that neither sum |g| nor sum h nor lambda reaches 1 and
+// no score can overflow, and rounded to multiples of a unit so coarse that every sum of them is
+// exact. Then the order of addition never matters, histograms subtract exactly, ties are true ties,
+// and H > 0 means "not empty". A unit is at most 2^-49 of the sum over all rows.
+struct GradientGrid {
+  int g_exponent = 0, h_exponent = 0;  // the true g is the stored one times 2^g_exponent
+  GradientPair unit{};
+  bool any_negative_h = false;  // on this shard; such rows are left out of the tree
+
+  int weight_exponent() const { return g_exponent - h_exponent; }
+  int gain_exponent() const { return 2 * g_exponent - h_exponent; }
+};
+
+// Moves the pairs onto a grid that depends on neither their order nor their shards. Each h that is
+// not negative becomes at least one unit.
+GradientGrid move_onto_grid(std::span<GradientPair> pairs, double lambda, ThreadPool& pool,
+                            Peers& peers);
+
+}  // namespace exactgbm

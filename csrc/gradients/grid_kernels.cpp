@@ -1,0 +1,58 @@
+// Vectors hold g and h in turn, as the pairs lie in memory.
+#include "gradients/grid_kernels.h"
+
+#include "runtime/lanes.h"
+#include "runtime/select.h"
+
+namespace exactgbm::EXACTGBM_TARGET {
+namespace {
+
+using OnePair = double __attribute__((vector_size(16)));
+constexpr size_t kPairs = kLanes / 2;
+
+template <class Vector>
+Vector repeat(GradientPair pair) {
+  Vector vector{};
+  for (size_t lane = 0; lane < sizeof vector / 8; ++lane) vector[lane] = lane % 2 ? pair.h : pair.g;
+  return vector;
+}
+
+GradientPair sum_magnitudes(const GradientPair* pairs, size_t count) {
+  Doubles sums{};
+  size_t i = 0;
+  for (; i + kPairs <= count; i += kPairs) sums += Doubles(load<Int64s>(pairs + i) & INT64_MAX);
+  GradientPair sum{};
+  for (; i < count; ++i) sum += {__builtin_fabs(pairs[i].g), __builtin_fabs(pairs[i].h)};
+  for (int lane = 0; lane < kLanes; lane += 2) sum += {sums[lane], sums[lane + 1]};
+  return sum;
+}
+
+template <class Vector>
+bool round_vectors(GradientPair* pairs, size_t count, GradientPair scale, GradientPair unit) {
+  // Next to this number doubles lie one unit apart, so adding it rounds.
+  const Vector shifter = repeat<Vector>(unit) * 0x1.8p52, scales = repeat<Vector>(scale);
+  const Vector least = repeat<Vector>({-1, unit.h}),
+               left_out = repeat<Vector>({-__builtin_inf(), 0});
+  Vector lowest{};
+  for (size_t i = 0; i < count; i += sizeof(Vector) / sizeof(GradientPair)) {
+    const Vector exact = load<Vector>(pairs + i);
+    const Vector rounded = larger((exact * scales + shifter) - shifter, least);
+    store(pairs + i, exact < left_out ? exact : rounded);
+    lowest = smaller(exact, lowest);
+  }
+  bool negative = false;
+  for (size_t lane = 1; lane < sizeof lowest / 8; lane += 2) negative |= lowest[lane] < 0;
+  return negative;
+}
+
+bool round_to_units(GradientPair* pairs, size_t count, GradientPair scale, GradientPair unit) {
+  const size_t whole = count - count % kPairs;
+  const bool negative = round_vectors<Doubles>(pairs, whole, scale, unit);
+  return round_vectors<OnePair>(pairs + whole, count - whole, scale, unit) || negative;
+}
+
+}  // namespace
+
+const GridKernels kGridKernels = {sum_magnitudes, round_to_units};
+
+}  // namespace exactgbm::EXACTGBM_TARGET

@@ -1,0 +1,255 @@
+// A *sweep* is one node's way through a sorted column. A *run* is the entries of one value, and a
+// thin column's *implicit run* is the rows that have no entry. A *tally* adds up a node's rows in a
+// run. A *step* numbers a place in the column.
+#include "split/enumerate/enumerate.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <utility>
+
+#include "tuning/constants.h"
+
+namespace exactgbm {
+namespace {
+
+// Steps number the entries 1, 3, 5, ..., which leaves room for the implicit zeros between them.
+constexpr uint32_t kNoStep = UINT32_MAX;
+uint32_t step_of(size_t place) { return 2 * place + 1; }
+
+EXACTGBM_INLINE void prefetch(SortedEntry entry, const auto* tags, const GradientPair* gradients) {
+  __builtin_prefetch(tags + entry.row());
+  __builtin_prefetch(gradients + entry.row());
+}
+
+}  // namespace
+
+// One thread's way through columns.
+class alignas(64) EnumerateSearch::Sweeper {
+ public:
+  explicit Sweeper(const Shard& shard) : shard_(shard) {}
+
+  void begin(std::span<SearchNode* const> nodes) {
+    for (const Sweep& sweep : sweeps_) sweep_of_tag_[sweep.tag] = nullptr;
+    sweeps_.clear();
+    for (const SearchNode* node : nodes) {
+      sweeps_.push_back({.rule = node->rule, .best = node->best, .node = node, .tag = node->tag});
+    }
+    sweep_of_tag_.resize(shard_.tags.count());
+    tallies_.resize(shard_.tags.count());
+    for (Sweep& sweep : sweeps_) {
+      sweep_of_tag_[sweep.tag] = &sweep;
+      tallies_[sweep.tag] = {};
+    }
+  }
+
+  const Split& best(size_t place) const { return sweeps_[place].best; }
+
+  void sweep(FeatureIndex feature, const auto* tags) {
+    feature_ = feature;
+    const Column& column = shard_.columns[feature];
+    touched_.clear();
+    column.thin ? start_thin(column, tags) : start_dense(column, tags);
+    size_t zeros_at = 0;
+    if (column.thin && !std::isnan(column.absent)) {
+      const double* values = column.sorted_values;
+      zeros_at = std::lower_bound(values, values + column.present, 0.0) - values;
+      walk(column, tags, 0, zeros_at);
+      for (Sweep* sweep : touched_) step_over_zeros(*sweep, zeros_at);
+    }
+    walk(column, tags, zeros_at, column.present);
+    for (Sweep* sweep : touched_) {
+      if (contains(sweep->node->features, feature)) offers(*sweep).presence(sweep->best);
+    }
+  }
+
+ private:
+  // One node's way through the current column.
+  struct Sweep {
+    GradientPair below{}, missing{}, implicit{};
+    uint32_t last_step = kNoStep;
+    FeatureIndex started_for = -1;
+    Bar needed{};  // infinite where the feature is not on offer
+    NodeRule rule;
+    Split best;
+    const SearchNode* node;
+    Tag tag;
+
+    bool promises(GradientPair left) const { return may_reach(rule, left, needed); }
+    bool promises_either_way() const {
+      const bool with_missing = promises(below + missing);
+      return with_missing | promises(below);
+    }
+  };
+
+  using Tally = std::array<GradientPair, tuning::kTallies>;
+
+  ThresholdOffers offers(const Sweep& sweep) const {
+    return {sweep.rule, feature_, shard_.direction(feature_), sweep.missing};
+  }
+
+  void start(Sweep& sweep) {
+    sweep.below = sweep.missing = {};
+    sweep.implicit = sweep.rule.total;
+    sweep.last_step = kNoStep;
+    sweep.started_for = feature_;
+    sweep.needed = contains(sweep.node->features, feature_) ? bar_at(sweep.rule, sweep.best.score)
+                                                            : Bar{INFINITY};
+    touched_.push_back(&sweep);
+  }
+
+  void start_dense(const Column& column, const auto* tags) {
+    for (Sweep& sweep : sweeps_) start(sweep);
+    if (column.present == column.sorted.size()) return;
+    tally_run(column, tags, column.present, column.sorted.size());
+    for (Sweep& sweep : sweeps_) sweep.missing = take_tally(sweep);
+  }
+
+  // Starts only the nodes that the column reaches.
+  void start_thin(const Column& column, const auto* tags) {
+    for (size_t place = 0; place < column.sorted.size(); ++place) {
+      if (place + tuning::kSweptEntriesAhead < column.sorted.size()) {
+        prefetch(column.sorted[place + tuning::kSweptEntriesAhead], tags, shard_.gradients);
+      }
+      Sweep* found = sweep_of_tag_[tags[column.sorted[place].row()]];
+      if (!found) continue;
+      Sweep& sweep = *found;
+      if (sweep.started_for != feature_) start(sweep);
+      const GradientPair pair = shard_.gradients[column.sorted[place].row()];
+      sweep.implicit = sweep.implicit - pair;
+      if (place >= column.present) sweep.missing += pair;
+    }
+    if (std::isnan(column.absent)) {
+      for (Sweep* sweep : touched_) sweep->missing += sweep->implicit;
+    }
+  }
+
+  // Offers the threshold above the node's last value.
+  __attribute__((noinline)) void offer(Sweep& sweep) {
+    if (sweep.needed.height == INFINITY) return;
+    const Column& column = shard_.columns[feature_];
+    const double cut = sweep.last_step % 2 ? column.value_at(sweep.last_step / 2) : 0;
+    offers(sweep).threshold(cut, sweep.below, sweep.best);
+    sweep.needed = bar_at(sweep.rule, sweep.best.score);
+  }
+
+  void step_over_zeros(Sweep& sweep, size_t place) {
+    if (sweep.implicit.h == 0) return;
+    if (sweep.last_step != kNoStep) offer(sweep);
+    sweep.below += sweep.implicit;
+    sweep.last_step = step_of(place) - 1;
+  }
+
+  void walk(const Column& column, const auto* tags, size_t begin, size_t end) {
+    const bool any_missing = column.present < column.sorted.size() || std::isnan(column.absent);
+    if (CostModel::tallies_runs(column.present, column.distinct, touched_.size())) {
+      walk_runs(column, tags, begin, end);
+    } else if (any_missing) {
+      walk(column, tags, begin, end, [](const Sweep& sweep, bool at_threshold) {
+        return at_threshold & sweep.promises_either_way();
+      });
+    } else {
+      walk(column, tags, begin, end, [](const Sweep& sweep, bool at_threshold) {
+        return at_threshold & sweep.promises(sweep.below);
+      });
+    }
+  }
+
+  // Adds the run of ties that starts at `place` to the tallies, and returns where it ends.
+  size_t tally_run(const Column column, const auto* tags, size_t place, size_t end) {
+    const GradientPair* gradients = shard_.gradients;
+    Tally* tallies = tallies_.data();
+    while (true) {
+#pragma GCC unroll 4
+      for (size_t turn = 0; turn < tuning::kTallies; ++turn) {
+        if (place + tuning::kSweptEntriesAhead < end)
+          prefetch(column.sorted[place + tuning::kSweptEntriesAhead], tags, gradients);
+        const RowIndex row = column.sorted[place].row();
+        tallies[tags[row]][turn] += gradients[row];
+        if (++place == end || column.sorted[place].starts_run()) return place;
+      }
+    }
+  }
+
+  GradientPair take_tally(const Sweep& sweep) {
+    GradientPair sum{};
+    for (GradientPair& part : tallies_[sweep.tag]) sum += std::exchange(part, {});
+    return sum;
+  }
+
+  void walk_runs(const Column& column, const auto* tags, size_t place, size_t end) {
+    while (place < end) {
+      const uint32_t step = step_of(place);
+      place = tally_run(column, tags, place, end);
+      for (Sweep* sweep : touched_) {
+        const GradientPair run = take_tally(*sweep);
+        const bool at_threshold = (run.h > 0) & (sweep->last_step != kNoStep);
+        if (at_threshold & sweep->promises_either_way()) [[unlikely]]
+          offer(*sweep);
+        sweep->below += run;
+        sweep->last_step = run.h > 0 ? step : sweep->last_step;
+      }
+    }
+  }
+
+  // One rare branch on `worth_offering` is cheaper than an unpredictable one on the ties.
+  template <class Filter>
+  void walk(const Column column, const auto* tags, size_t begin, size_t end,
+            Filter worth_offering) {
+    const GradientPair* gradients = shard_.gradients;
+    Sweep* const* sweep_of_tag = sweep_of_tag_.data();
+    uint32_t run_step = 0;
+    const auto take = [&](size_t place) __attribute__((always_inline)) {
+      const SortedEntry entry = column.sorted[place];
+      const uint32_t step = step_of(place);
+      run_step = std::max(run_step, step & -uint32_t{entry.starts_run()});
+      Sweep* sweep = sweep_of_tag[tags[entry.row()]];
+      if (!sweep) return;
+      if (worth_offering(*sweep, sweep->last_step < run_step)) [[unlikely]]
+        offer(*sweep);
+      sweep->below += gradients[entry.row()];
+      sweep->last_step = step;
+    };
+    size_t place = begin;
+    for (; place + tuning::kSweptEntriesAhead < end; ++place) {
+      prefetch(column.sorted[place + tuning::kSweptEntriesAhead], tags, gradients);
+      take(place);
+    }
+    for (; place < end; ++place) take(place);
+  }
+
+  const Shard& shard_;
+  std::vector<Sweep*> sweep_of_tag_;
+  std::vector<Tally> tallies_;  // by tag; a searched node's are zero between runs
+  FeatureIndex feature_ = -1;
+  std::vector<Sweep> sweeps_;
+  std::vector<Sweep*> touched_;
+};
+
+EnumerateSearch::EnumerateSearch(const Shard& shard, std::span<const FeatureIndex> features)
+    : shard_(shard), sweepers_(shard.pool.threads(), Sweeper(shard)), tally_(shard) {
+  for (FeatureIndex f : features) (shard.columns[f].levels ? categorical_ : numeric_).push_back(f);
+}
+
+EnumerateSearch::~EnumerateSearch() = default;
+
+void EnumerateSearch::search(std::span<SearchNode* const> nodes) {
+  tally_.search(nodes, categorical_);
+  if (nodes.empty() || numeric_.empty()) return;
+  for (Sweeper& sweeper : sweepers_) sweeper.begin(nodes);
+  const size_t grain = shard_.costs.columns_per_sweep_task(numeric_.size());
+  shard_.pool.run_ranges(numeric_.size(), grain, [&](size_t begin, size_t end, int thread) {
+    for (FeatureIndex feature : std::span(numeric_).subspan(begin, end - begin)) {
+      const auto offered = [&](const SearchNode* node) {
+        return contains(node->features, feature);
+      };
+      if (std::ranges::none_of(nodes, offered)) continue;
+      shard_.tags.visit([&](const auto* tags) { sweepers_[thread].sweep(feature, tags); });
+    }
+  });
+  for (size_t place = 0; place < nodes.size(); ++place) {
+    for (const Sweeper& sweeper : sweepers_) nodes[place]->best.offer(sweeper.best(place));
+  }
+}
+
+}  // namespace exactgbm

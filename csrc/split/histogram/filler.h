@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+
+#include "distributed/joint_sum.h"
+#include "split/histogram/fill_schedule.h"
+#include "split/histogram/store.h"
+
+namespace exactgbm {
+
+// Carries out batches of fills:
+//   1. add this shard's rows, each part of them to its own histogram;
+//   2. add up the parts, and then the shards;
+//   3. complete the columns: add the thin ones' implicit runs, and subtract from the parent's.
+class Filler {
+ public:
+  // Is told that a node's columns [begin, end) are complete, while they are still in the cache.
+  using Done = std::function<void(const SearchNode& node, size_t begin, size_t end, int thread)>;
+
+  Filler(const Shard& shard, const Codes& codes, HistogramStore& store)
+      : shard_(shard), codes_(codes), store_(store), schedule_(shard, codes) {}
+
+  void fill(std::span<const FillJob> jobs, const Done& done);
+
+ private:
+  void take_later_parts(std::span<const FillJob> jobs);
+  void give_back_later_parts(size_t jobs);
+  void add_rows(const FillJob& job, const FillTask& task) const;
+  void add_later_parts(const FillJob& job, const FillTask& task) const;
+  void add_other_shards(std::span<const FillJob> jobs);
+  void add_implicit_runs(const FillJob& job, const FillTask& task) const;
+  void complete(const FillJob& job, const FillTask& task, const Done& done, int thread) const;
+
+  const Shard& shard_;
+  const Codes& codes_;
+  HistogramStore& store_;
+  FillSchedule schedule_;
+  std::vector<std::vector<Histogram>> later_parts_;  // by job; the first part is the job's own
+  JointSum joint_sum_;
+};
+
+}  // namespace exactgbm

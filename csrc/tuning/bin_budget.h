@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "tuning/cost_model.h"
+
+namespace exactgbm {
+
+// The part of the cost model that learns: how many bins each many-valued column gets. That is its
+// *fineness* times the node's *scale*, which is about sqrt(m) for m rows until it levels off.
+//
+// Bins cost time in every node, and save it only in columns that come close to the best split. So
+// each column's fineness follows what its bins and its refinement cost in the trees so far. The
+// costs are counted, not timed, which keeps all shards in step.
+class BinBudget {
+ public:
+  BinBudget(size_t columns, const CostModel& costs);
+
+  static double scale_for(size_t rows);
+  static double refill_scale_for(size_t rows);
+  uint32_t most_bins(size_t column, double scale) const;
+
+  void count_bins(size_t column, size_t bins, size_t rows);
+  void count_refinement(size_t column, double nanoseconds) {
+    columns_[column].refinement += nanoseconds;
+  }
+  // Moves each fineness towards the balance of the two costs. Call it before a tree of `rows`.
+  void adapt(size_t rows);
+
+ private:
+  struct Record {
+    double fineness;
+    double bins = 0, refinement = 0;  // nanoseconds
+  };
+
+  double bin_time_;
+  std::vector<Record> columns_;
+};
+
+}  // namespace exactgbm

@@ -1,0 +1,54 @@
+// The choices that affect only speed and memory, and the means for tests to force them.
+#pragma once
+
+#include <cstddef>
+
+namespace exactgbm {
+
+// Each is a question with the answers yes and no. For an amount, those are the most and the least.
+enum class Choice {
+  kKeepThin,           // leave a sparse column as a list of entries?
+  kCodeThinColumn,     // give a thin column bins, and not enumerate it?
+  kManyCodes,          // for a many-valued column
+  kSampleEdges,        // take the codes' edges from a sample of the values?
+  kManyColumnsAtOnce,  // while coding
+  kManyRowBlocks,
+  kUseHelpers,  // in this round?
+  kShareLoop,   // between the threads?
+  kTallyRuns,   // enumerate a run of ties at a time?
+  kLargeBatch,  // of nodes to split together
+  kFineBins,
+  kLopsided,  // give the smaller child bins of its own?
+  kRefill,    // fill a loosely bounded node again?
+  kEvict,     // drop the histogram of a waiting node?
+  kManyRowParts,
+  kManyColumnSlices,
+  kSkipLanes,  // look up the columns to fill, and not fill all of the panel?
+  kLongStretches,
+  kPick,            // find a stretch's rows in the node, and not in the sorted column?
+  kCutWalk,         // into a task for each stretch?
+  kExchange,        // go through the exchanges although there is no other shard?
+  kSift,            // bound finer bins before rows are sent?
+  kPredictByCodes,  // and not by walking?
+  kCount,
+};
+
+// Returns the estimate, unless the choice is forced.
+bool decide(Choice choice, bool estimate);
+size_t decide_amount(Choice choice, size_t estimate, size_t least, size_t most);
+
+// While it lives, a choice has one answer in the whole process.
+class ForcedChoice {
+ public:
+  ForcedChoice(Choice choice, bool answer);
+  ForcedChoice(const ForcedChoice&) = delete;
+  ~ForcedChoice();
+
+  // How often the answer has differed from the estimate.
+  size_t overruled() const;
+
+ private:
+  Choice choice_;
+};
+
+}  // namespace exactgbm

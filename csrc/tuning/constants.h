@@ -1,0 +1,199 @@
+// Every number that was chosen for speed or memory, with its measurement. One without a measurement
+// is a first guess. None can change a model or a prediction.
+//
+// cost_model.h turns them into choices. Elsewhere they only size loops and buffers. This file holds
+// nothing but constants, so kernels may include it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace exactgbm::tuning {
+
+// ---- Threads
+
+// Shorter loops run on the calling thread. Small tables took 5% longer at 30,000.
+inline constexpr size_t kLeastSharedNanoseconds = 3000;
+// Loops follow each other within microseconds, and waking a sleeper takes tens of them.
+inline constexpr int kSpinMicroseconds = 500;
+// Rounds of more seconds than this always use the helpers.
+inline constexpr double kLongestRoundInDoubt = 0.005;
+// The share of the time that trying the other way may lose.
+inline constexpr double kTrialBudget = 0.02;
+// The guess at what each thread adds is so low that two threads soon try one.
+inline constexpr double kFirstGuessOfEfficiency = 0.55;
+
+// The cheapest loop takes 4 µs over this many rows, several times the cost of handing it out.
+inline constexpr size_t kRowGrain = 8192;
+// Each row of softmax costs an exponential for every class.
+inline constexpr size_t kSoftmaxGrain = kRowGrain / 4;
+// A censored row costs tens of times as much as a row of squared error.
+inline constexpr size_t kAftGrain = kRowGrain / 16;
+// Queries have tens of rows, and ranking spends about 100 ns on each.
+inline constexpr size_t kQueryGrain = 16;
+inline constexpr size_t kGridGrain = 4096;
+// Softmax passes over a tile three times. This many rows of ten classes fit in 32 KB of cache.
+inline constexpr size_t kSoftmaxTileRows = 128;
+
+// ---- Preparing columns
+
+// A sparse column that holds a value in more than one row of this many is filled in. It then takes
+// 14 bytes a row where it took 12 an entry, so memory still follows the entries.
+inline constexpr size_t kThinRatio = 4;
+// A histogram costs every node its bins, and enumeration costs every depth the entries.
+inline constexpr size_t kLeastEntriesPerBin = 16;
+// A column with at most this many distinct values gets one code for each.
+inline constexpr size_t kFewValues = 256;
+// Enough columns to write 16 bytes a row at once, few enough to keep their scratch memory small.
+inline constexpr size_t kLeastColumnsAtOnce = 8;
+// Shards tell each other at most one value in this many.
+inline constexpr size_t kLeastSampleStep = 16;
+// With this and the guess in end_of_values, coding a column took half as long.
+inline constexpr size_t kCodedEntriesAhead = 64;
+inline constexpr size_t kPanelRowsInCache = 256, kPanelGrain = 16 * kPanelRowsInCache;
+// Below this many records, clearing and adding up the buckets costs more than comparing.
+inline constexpr size_t kFewRecords = 256;
+// Fetching each bucket's next cache line saves a third of the passes' time. 16 did as well.
+inline constexpr size_t kRecordsAhead = 8;
+
+// ---- Dividing rows
+
+// Handing a thread fewer rows than this costs more than it saves. 1,024 did as well, and at 30,000
+// small tables took a tenth longer.
+inline constexpr size_t kLeastBlockRows = 4096;
+// A block's values, tags and margins should stay in the cache while one node after another visits
+// them. On 1M rows that saves 2% of the time, and a small block needs little scratch memory.
+inline constexpr size_t kCachedBlockRows = 65536;
+// Every node pays for every block, however few its rows, so the cache asks for no more than this.
+inline constexpr size_t kMostBlocksForCache = 16;
+inline constexpr size_t kDividedTileRows = 256;
+// Up to this many rows are left to the insertion sort.
+inline constexpr size_t kFewItems = 12;
+
+// ---- Enumerating
+
+inline constexpr size_t kSweptEntriesAhead = 12;  // 8 did as well; 24 and 48 took 2% and 4% longer
+// Ties are added up a run at a time where a run has this many entries for each node.
+// That saves a quarter on tables of few values. 2 and 5 did alike; at 1, casp took a third longer.
+inline constexpr size_t kLongRun = 4;
+// A run's entries take turns among this many sums, so that none waits for the one before.
+inline constexpr size_t kTallies = 4;
+inline constexpr size_t kSweepTasksPerThread = 64;
+
+// ---- How many bins
+
+// On the casp table a tree refined 1.35, 1.03, 0.41 and 0.29 times its rows at 3, 4, 6 and 8.
+inline constexpr double kFirstFineness = 4;
+inline constexpr double kLeastFineness = 0.5;  // 1 took up to 5% longer
+inline constexpr double kMostFineness = 16;    // 8 took 4% longer on near-duplicate columns
+inline constexpr uint32_t kLeastBins = 16;     // 8 made deep trees up to 5% slower
+// The nanoseconds of refinement at which one more bin stops paying for itself. At 1.5, deep trees
+// took 4% longer, and at 3 another 4%.
+inline constexpr double kBinCost = 1;
+// The same for each row of the node, since a larger histogram makes every add slower. At 0 a
+// million rows took 8% longer; at 0.15 pure noise took half as long again.
+inline constexpr double kRowCost = 0.015;
+// Bins are this many times as dear where they travel between shards. On 4M rows, 16 did as well,
+// and 60 took 15% longer.
+inline constexpr double kSentBinFactor = 4;
+// What is left of the counted costs after each tree.
+inline constexpr double kCostMemory = 0.7;
+// The ratio of the two costs counts only within these limits.
+inline constexpr double kLeastCostRatio = 0.2, kMostCostRatio = 20;
+// Beyond this many rows, bins level off, since histograms that leave the cache make every add
+// slower. That saved 10% on 1M rows and 25% on 10M. At 100,000, 4M rows of noise took 44% longer.
+inline constexpr double kManyRows = 300'000;
+// Even so, a column can always reach this many times the square root of the rows. Noise needs that:
+// 4M rows of it took 2.6 times as long when held to 1, and 1.1 times when held to 2.
+inline constexpr double kFinenessForNoise = 3;
+
+// ---- Filling histograms
+
+// Nanoseconds for each row and column of a refill. At 2, step-like labels took 45% longer; at 0.35,
+// deep trees took 6% longer.
+inline constexpr double kRefillCost = 0.7;
+// A refill must leave less open even where the centre was right, so its bins are finer. 1 did as
+// well, and 2.5 took 5% longer.
+inline constexpr double kRefillFineness = 1.5;
+// A family is lopsided below this many adds for each of the parent's pairs. With 0, 1 and 3, eight
+// cases took 1.06, 1.01 and 1 times as long; 6 did no better.
+inline constexpr size_t kLopsidedAddsPerPair = 3;
+// Histograms of waiting nodes beyond this are evicted, and their children filled from the rows.
+inline constexpr size_t kMostHistogramBytes = size_t{512} << 20;
+// A batch's histograms should stay in the caches, unless a batch has a large cost of its own. From
+// 0.4 to 8 MB did alike on average over seven tables, and 8 MB held up to 38 MB more memory.
+inline constexpr size_t kCachedBytesPerThread = 1 << 20;
+// With fewer tasks than this for each thread, they are divided: by rows, or else by columns.
+inline constexpr size_t kFillTasksPerThread = 4;  // on two cores, 1 and 2 did as well
+// Work is counted in adds. In profiles, clearing and bounding a pair took about this many.
+inline constexpr size_t kAddsPerPair = 4;
+// A part of the rows must add this many times as much as it has to clear and merge. 1 to 8 did
+// alike.
+inline constexpr size_t kLeastAddsPerPair = 4;
+// A slice of the columns must have this much work, and more for each row that it reads again. From
+// 2,000 to 30,000 and from 6 to 24 did alike; with no slices, trees of 255 leaves took 5% longer.
+inline constexpr size_t kLeastSliceWork = 8000, kSliceWorkPerRow = 24;
+inline constexpr size_t kFilledRowsAhead = 24;  // 20 to 80 did alike
+// A row's offsets are worked out this many rows before they are used.
+inline constexpr size_t kOffsetsAhead = 4;
+
+// ---- Bounding and refining
+
+// Bins are first tried in groups of this many, which saves 3% of a training on average.
+inline constexpr int kBinGroup = 4;
+// Longer stretches are cut, so that threads can share them.
+inline constexpr uint32_t kMostStretchBins = 32;
+// Nanoseconds for each entry walked past, each row tested while picking, each row that is sorted,
+// and each threshold with the loads that it needs.
+inline constexpr double kWalkCost = 1, kPickCost = 0.8, kSortCost = 12, kThresholdCost = 4;
+// Longer walks are cut into tasks, so that a root with one open column is still shared.
+inline constexpr double kLongWalkNanoseconds = 2000;
+// On 4M rows, fetching ahead cut the walks to a third, and the loads of gradients by a quarter.
+inline constexpr size_t kTagsAhead = 64, kPairsAhead = 32;
+
+// ---- Between shards
+
+// One more exchange takes about as long as sending and merging this many more bytes.
+inline constexpr size_t kExchangeBytes = 1 << 20;
+// Sifting cuts a bin of r rows into this many times sqrt(r). On 4M rows, 1 sent 4% more bytes.
+inline constexpr double kSiftingFineness = 0.5;
+// Bins are not cut into fewer parts than this: their rows are few enough to send.
+inline constexpr double kLeastSiftedParts = 2;
+
+// ---- Predicting
+
+// With 300 trees of depth 6, codes take 1.6 µs a row for 32 rows and 12 for 4; a walk takes 3.
+inline constexpr size_t kLeastCodedRows = 32;
+// Keeps a block of codes within 2 MB.
+inline constexpr size_t kMostSlots = 4096;
+// With many more buckets than slots, an unused feature mostly finds its bucket empty.
+inline constexpr size_t kBucketsPerSlot = 32;
+// Coded trees may spend this many bits on subsets for each node and listed level.
+inline constexpr size_t kSubsetBitsPerItem = 1024;
+// The trees of a pass and the blocks of a task share the second-level cache. At depth 10 on Zen 4,
+// tasks of one block took 1% to 20% longer.
+inline constexpr size_t kPassBytes = 128 << 10, kTaskBytes = 256 << 10, kMostBlocksPerTask = 16;
+inline constexpr size_t kCodedTasksPerThread = 4;
+// Times are for a row and 300 trees on Zen 4, with AVX-512. At depth 6, a top of 5 levels takes
+// 0.89 µs and one of 6 takes 0.73; at depth 10 a seventh gains nothing. Narrow vectors stop sooner.
+consteval int most_top_levels(int lanes) { return lanes >= 4 ? 6 : 4; }
+// Vectors that share the loads of a split. At depth 6, one takes 0.92 µs and four take 0.63.
+consteval int vectors_in_step(int lanes) { return lanes == 8 ? 4 : 2; }
+// Beyond this depth below the top most walks have ended, so it pays to look whether all have.
+inline constexpr int kBlindDepthBelowTop = 6;
+// The same for a walk from the root.
+inline constexpr int kBlindDepth = 10;
+// One row and 300 trees of depth 10, on Zen 4: 4 trees in step take 9.9 µs, 8 take 7.1, and 16
+// take 5.1.
+inline constexpr int kTreesInStep = 16;
+// A row and one tree of depth 10: 4 rows in step take 21 ns, and 8 or 16 take 13.
+inline constexpr int kRowsInStep = 8;
+// Higher levels are searched for, so that a huge level number costs no memory.
+inline constexpr int32_t kMostSubsetBits = 4096;
+// A row's readings are worked out ahead of the walk if they fit in 32 kB of stack.
+inline constexpr size_t kMostReadingsAhead = 2048;
+inline constexpr size_t kWalkGrain = 512, kPlainWalkGrain = 256;
+// A task of SHAP values keeps at most about this many sums.
+inline constexpr size_t kMostShapSums = 1 << 20;
+
+}  // namespace exactgbm::tuning

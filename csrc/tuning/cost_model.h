@@ -1,0 +1,112 @@
+// Makes every choice that cannot change the result, from counts and the constants in constants.h.
+//
+// The rest of the core asks, and must be right for any answer; choice.h lets tests force each one.
+// Times are estimates in nanoseconds. Where shards must agree on an answer, it is marked *joint*,
+// and rests only on counts over all shards. docs/glossary.md defines the other words.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "tuning/sharing_choice.h"
+
+namespace exactgbm {
+
+// Some columns of a histogram, to be filled from some rows.
+struct FillSize {
+  size_t rows, adds, pairs;
+};
+
+// The stretches that are open in one column of a node.
+struct OpenSize {
+  double node_rows;
+  double rows;     // of the node, inside the stretches
+  double entries;  // of the sorted column, inside the stretches
+};
+
+class CostModel {
+ public:
+  CostModel(int threads, int shards) : threads_(threads), shards_(shards), sharing_(threads) {}
+
+  // ---- Preparing columns
+
+  static bool keeps_thin(size_t entries, size_t rows);
+  static bool codes_thin_column(size_t codes, size_t entries);
+  // Joint. A power of two, from 2^8 to 2^most_bits.
+  static size_t codes_for(size_t rows, int most_bits);
+  // Joint. Whether edges come from every `sample_step`-th value. Several shards have no other way.
+  bool samples_edges() const;
+  static size_t sample_step(size_t rows, size_t codes);
+  // Joint.
+  size_t columns_at_once(size_t columns) const;
+
+  // ---- Threads
+
+  size_t row_blocks(size_t rows, bool sparse) const;
+  // Whether the coming round uses more than one thread. Its time should then be recorded.
+  bool uses_helpers() const;
+  void record_round(double seconds);
+  static bool shares_loop(size_t nanoseconds);
+
+  // ---- Enumerating
+
+  size_t columns_per_sweep_task(size_t columns) const;
+  static bool tallies_runs(size_t entries, size_t distinct, size_t nodes);
+
+  // ---- Histograms
+
+  // Joint. How many nodes to split together, if each histogram has this many bytes.
+  size_t batch_size(size_t histogram_bytes, bool any_uncoded) const;
+  // Joint. Whether a smaller child gets few bins of its own, although its rows must then be read
+  // again to take them out of the parent's histogram. Only a shard on its own can do that.
+  bool is_lopsided(size_t adds, size_t parent_pairs) const;
+  // Joint. Whether a node is filled again, with a new centre and finer bins.
+  static bool refills(size_t rows, size_t columns, double refinement_time);
+  // Joint. Whether a waiting node loses its histogram.
+  static bool evicts(size_t lent_bytes);
+  // Joint. What one more bin costs, in the time of refinement.
+  double bin_time() const;
+
+  static size_t thin_adds_per_row(size_t entries_per_row);
+  static size_t panel_adds_per_row(size_t columns);
+  static size_t fill_time(FillSize size);
+  // The time of a task, if a batch of fills is to keep this many threads busy.
+  static size_t fill_task_time(size_t batch_time, int threads);
+  // Into how many parts of its row blocks, or slices of its columns, a fill is divided.
+  size_t row_parts(FillSize size, size_t task_time, size_t blocks) const;
+  static size_t column_slices(FillSize size, size_t task_time, size_t columns, int threads);
+  static bool skips_lanes(size_t wanted_lanes, size_t lanes);
+
+  // ---- Bounding and refining
+
+  static size_t bounding_time(size_t rows, size_t columns);
+  // Joint.
+  static uint32_t most_stretch_bins();
+  static double refinement_time(OpenSize size);
+  static bool picks(OpenSize size);
+  static bool cuts_walk(OpenSize size);
+
+  // ---- Between shards
+
+  // Joint. Whether sums pass through Peers before they are used. A shard on its own need not wait
+  // for that, and uses each while it is in the cache.
+  bool exchanges() const;
+  // Joint. How many fine bins sifting would make of a stretch: none if its rows are few.
+  static uint32_t fine_bins(uint32_t bins, double rows);
+  // Joint. Whether sifting is worth an exchange, if it could save sending these bytes.
+  static bool sifts(double bytes);
+
+  // ---- Predicting
+
+  static bool predicts_by_codes(size_t rows, bool sparse, size_t features, size_t summed_depth);
+  static size_t blocks_per_prediction_task(size_t blocks, size_t block_bytes, int threads);
+
+ private:
+  bool alone() const { return shards_ == 1; }
+
+  size_t threads_;
+  int shards_;
+  SharingChoice sharing_;
+};
+
+}  // namespace exactgbm

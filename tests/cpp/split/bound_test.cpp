@@ -1,0 +1,113 @@
+#include <algorithm>
+
+#include "data/codes.h"
+#include "split/bounded/bound_kernels.h"
+#include "support/problems.h"
+
+namespace exactgbm {
+namespace {
+
+constexpr uint32_t kBins = 16;
+
+// Rows in the order of a feature, `each` to a bin.
+struct BinnedRows {
+  std::vector<GradientPair> rows;
+  size_t each;
+  NodeRule rule;
+  double centre;
+  int direction;
+};
+
+BinnedRows binned_rows(uint64_t seed, double mean, double spread, bool ridge_only) {
+  Random random(seed);
+  BinnedRows binned{{}, 2 + seed % 4, {}, 0, ridge_only ? 0 : static_cast<int>(seed % 3) - 1};
+  for (size_t row = 0; row < kBins * binned.each; ++row) {
+    // With hardly any h in most rows, the thresholds lie right on the corners of the boxes.
+    const double h = seed % 2 ? 0.5 + random.uniform() : row % binned.each == binned.each - 1;
+    binned.rows.push_back({mean * h + spread * random.bell(), h});
+  }
+  ThreadPool pool(1);
+  Peers alone;
+  const GradientGrid grid = move_onto_grid(binned.rows, 0, pool, alone);
+  GradientPair total{};
+  for (GradientPair row : binned.rows) total += row;
+  TreeParams params{.lambda = seed % 5 ? 0.0 : 3.0, .min_child_weight = seed % 7 ? 0.0 : 4.0};
+  if (!ridge_only)
+    params.alpha = 0.3 * spread, params.max_delta_step = seed % 11 < 5 ? mean + spread / 4 : 0;
+  GrowingNode root;
+  TreeRules(params, grid, {0, 0, 0, 0}, 1).start_root(root, total, binned.rows.size());
+  binned.rule = root.rule;
+  binned.centre = seed % 13 < 9 ? total.g / total.h : 0;
+  return binned;
+}
+
+// Scans each bin by itself with the cutoff at each of its scores: even a tie must keep it alive.
+void expect_no_threshold_is_pruned(const BinnedRows& binned) {
+  GradientPair before{};
+  for (uint32_t bin = 0; bin < kBins; ++bin) {
+    const std::span rows = std::span(binned.rows).subspan(bin * binned.each, binned.each);
+    std::vector<GradientPair> pairs(pairs_for(1, true));
+    for (GradientPair row : rows) pairs[row.g < binned.centre * row.h] += row;
+    const BinScan scan{&binned.rule,
+                       pairs.data(),
+                       0,
+                       1,
+                       true,
+                       binned.direction,
+                       binned.centre,
+                       before,
+                       binned.rule.total.h - before.h};
+    for (GradientPair row : rows) {
+      before += row;
+      const double score = score_of(binned.rule, before.g, before.h, binned.direction);
+      if (score <= binned.rule.floor) continue;
+      LiveBin live[8];
+      const ScanResult result = bound_kernels().scan(scan, score, live);
+      ASSERT_EQ(result.live_bins, 1u);
+      ASSERT_GE(result.highest_bound, score);
+    }
+  }
+}
+
+TEST(Bound, KeepsEveryBinThatCanTie) {
+  for_each_simd([] {
+    for (uint64_t seed = 0; seed < 300; ++seed) {
+      for (bool ridge_only : {true, false})
+        expect_no_threshold_is_pruned(binned_rows(seed, 0, 1, ridge_only));
+    }
+  });
+}
+
+// D is then the small difference of large products, and mostly rounding error.
+TEST(Bound, AllowsForRoundingWhereTheMeanDwarfsTheSpread) {
+  for_each_simd([] {
+    for (uint64_t seed = 0; seed < 300; ++seed) {
+      for (double spread : {1e-4, 1e-9, 1e-12}) {
+        for (bool ridge_only : {true, false})
+          expect_no_threshold_is_pruned(binned_rows(seed, 1, spread, ridge_only));
+      }
+    }
+  });
+}
+
+TEST(Bound, DiscardsBinsFarFromAStep) {
+  const GradientPair up{0x1p-7, 0x1p-7}, down{-0x1p-7, 0x1p-7};
+  std::vector<GradientPair> pairs(pairs_for(kBins, true));
+  for (uint32_t bin = 0; bin < kBins; ++bin) pairs[2 * bin + (bin >= 8)] = bin < 8 ? up : down;
+  NodeRule rule{};
+  rule.total = {0, 0x1p-3};
+  rule.lambda = rule.least_h = 0x1p-8;
+  rule.ridge_only = true;
+  const BinScan scan{&rule, pairs.data(), 0, kBins, true, 0, 0, {}, rule.total.h};
+  for_each_simd([&] {
+    LiveBin live[kBins];
+    const double best = bound_kernels().scan(scan, 0, nullptr).best_edge;
+    EXPECT_EQ(best, score_of(rule, 0x1p-4, 0x1p-4, 0));
+    ASSERT_EQ(bound_kernels().scan(scan, best, live).live_bins, 2u);
+    EXPECT_EQ(live[0].bin, 7u);
+    EXPECT_EQ(live[1].before.g, 0x1p-4);
+  });
+}
+
+}  // namespace
+}  // namespace exactgbm

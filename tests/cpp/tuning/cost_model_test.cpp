@@ -1,0 +1,112 @@
+#include "tuning/cost_model.h"
+
+#include <deque>
+
+#include "model/predictor.h"
+#include "support/shards.h"
+#include "tuning/choice.h"
+
+namespace exactgbm {
+namespace {
+
+// Zeroes most cells of every other column, which makes thin ones of few and of many values.
+Problem partly_thin_problem() {
+  Problem problem = mixed_problem(3000, 3);
+  Random random(4);
+  for (size_t cell = 0; cell < problem.cells.size(); ++cell) {
+    const size_t feature = cell / problem.rows;
+    if (feature % 2 && random.uniform() < 0.8) problem.cells[cell] = 0;
+    if (feature == 3) problem.cells[cell] = std::ceil(problem.cells[cell]);
+  }
+  problem.sparse = true;
+  return problem;
+}
+
+Problem stepped_problem() {
+  Problem problem = mixed_problem(9000, 6);
+  for (size_t row = 0; row < problem.rows; ++row) {
+    problem.g[row] += 1e6 * problem.h[row] * (problem.at(row, 0) > 0.1);
+  }
+  return problem;
+}
+
+// The bits of trainings and predictions that between them meet every choice.
+std::vector<uint64_t> bits_of_everything() {
+  static const Problem mixed = mixed_problem(9000, 5, true), thin = partly_thin_problem(),
+                       stepped = stepped_problem();
+  const TreeParams constrained{.max_depth = 0,
+                               .max_leaves = 12,
+                               .subsample = 0.7,
+                               .colsample_bytree = 0.7,
+                               .monotone_constraints = {-1, 1, 1, 0, -1, 0, 0, 0}};
+  std::vector<Tree> trees;
+  const auto keep = [&](const Growth& growth) {
+    trees.insert(trees.end(), growth.trees.begin(), growth.trees.end());
+  };
+  keep(grow(mixed, {}, 2, 2));
+  keep(grow(mixed, constrained, 2));
+  keep(grow(stepped, {.lambda = 0, .max_depth = 4}, 2));
+  keep(grow(thin, {}, 2));
+  keep(grow(thin, {.split_search = SplitSearch::kEnumerate}, 2));
+  keep(grow_on_shards(mixed, {.max_depth = 3}, {0, 4000}).by_shard[1]);
+  std::vector<uint64_t> bits = bits_of(trees);
+
+  const Predictor predictor(
+      {{std::make_shared<Tree>(trees[0]), std::make_shared<Tree>(trees[1])}, 8, 1, false});
+  ThreadPool pool(1);
+  for (size_t rows : {5, 500}) {
+    std::vector<double> margins(rows);
+    predictor.add_margins(mixed.slice(0, rows).table(), margins.data(), pool);
+    for (double margin : margins) bits.push_back(std::bit_cast<uint64_t>(margin));
+  }
+  return bits;
+}
+
+class EveryChoice : public testing::TestWithParam<int> {};
+
+TEST_P(EveryChoice, GivesTheSameBitsWithEitherAnswer) {
+  const std::vector<uint64_t> expected = bits_of_everything();
+  size_t overruled = 0;
+  for (bool answer : {false, true}) {
+    const ForcedChoice forced(static_cast<Choice>(GetParam()), answer);
+    EXPECT_TRUE(bits_of_everything() == expected) << "with the answer " << answer;
+    overruled += forced.overruled();
+  }
+  EXPECT_GT(overruled, 0u) << "nothing made this choice";
+}
+
+INSTANTIATE_TEST_SUITE_P(CostModel, EveryChoice,
+                         testing::Range(0, static_cast<int>(Choice::kCount)));
+
+TEST(CostModel, AnyMixOfAnswersGivesTheSameBits) {
+  const std::vector<uint64_t> expected = bits_of_everything();
+  for (uint64_t seed = 0; seed < 8; ++seed) {
+    Random random(seed);
+    std::deque<ForcedChoice> forced;
+    for (int choice = 0; choice < static_cast<int>(Choice::kCount); ++choice) {
+      const double draw = random.uniform();
+      if (draw < 0.7) forced.emplace_back(static_cast<Choice>(choice), draw < 0.35);
+    }
+    EXPECT_TRUE(bits_of_everything() == expected) << "seed " << seed;
+  }
+}
+
+TEST(CostModel, EvictsHistogramsOnlyWhenTheyTakeMuchMemory) {
+  EXPECT_FALSE(CostModel::evicts(100 << 20));
+  EXPECT_TRUE(CostModel::evicts(1000 << 20));
+  const Problem problem = mixed_problem(2000, 1);
+  EXPECT_EQ(grow(problem, {.max_depth = 3}).stats.evictions, 0u);
+  const ForcedChoice evicting(Choice::kEvict, true);
+  const Growth growth = grow(problem, {.max_depth = 3});
+  EXPECT_EQ(growth.stats.evictions, growth.trees[0].nodes.size() / 2);
+}
+
+TEST(CostModel, KeepsRowBlocksFewSinceEveryNodePaysForEach) {
+  const CostModel costs(2, 1);
+  EXPECT_EQ(costs.row_blocks(200'000, false), 4u);
+  EXPECT_EQ(costs.row_blocks(5'000'000, false), 16u);
+  EXPECT_EQ(costs.row_blocks(200'000, true), 2u);
+}
+
+}  // namespace
+}  // namespace exactgbm
