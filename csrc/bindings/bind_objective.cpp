@@ -139,6 +139,51 @@ Array<double> transform(const std::string& name, const Array<double>& margins) {
   return predictions;
 }
 
+const char* name_of(Purpose purpose) {
+  switch (purpose) {
+    case Purpose::kRegression:
+      return "regression";
+    case Purpose::kBinary:
+      return "binary";
+    case Purpose::kMulticlass:
+      return "multiclass";
+    case Purpose::kSurvival:
+      return "survival";
+    case Purpose::kRanking:
+      return "ranking";
+  }
+  refuse("a purpose has no name");
+}
+
+const char* name_of(Link link) {
+  switch (link) {
+    case Link::kIdentity:
+      return "identity";
+    case Link::kSigmoid:
+      return "sigmoid";
+    case Link::kExp:
+      return "exp";
+    case Link::kStep:
+      return "step";
+    case Link::kSoftmax:
+      return "softmax";
+  }
+  refuse("a link has no name");
+}
+
+py::dict objective_traits(const std::string& name) {
+  const ObjectiveTraits& traits = traits_of(name);
+  py::list parameters;
+  for (const char* parameter : traits.parameters) {
+    if (parameter) parameters.append(parameter);
+  }
+  return py::dict(
+      py::arg("purpose") = name_of(traits.purpose), py::arg("link") = name_of(traits.link),
+      py::arg("parameters") = py::tuple(parameters), py::arg("outputs_from") = traits.outputs_from,
+      py::arg("predicts_class") = traits.predicts_class,
+      py::arg("max_delta_step") = traits.max_delta_step);
+}
+
 }  // namespace
 
 void bind_objective(py::module_& module) {
@@ -158,6 +203,7 @@ void bind_objective(py::module_& module) {
   metric.def("evaluate", &evaluate, py::arg("margins"), py::arg("context"));
 
   module.def("objective_names", &objective_names);
+  module.def("objective_traits", &objective_traits, py::arg("name"));
   module.def("metric_names", &metric_names);
   module.def(
       "default_metric",

@@ -24,40 +24,83 @@ constexpr auto kPointwise = make<PointwiseLoss, kFormula, kDomain>;
 constexpr auto kLogistic = kPointwise<Formula::kLogistic, Domain::kUnit>;
 
 struct Entry {
-  const char* name;
-  Link link;
-  const char* metric;  // a final @ awaits a parameter
+  ObjectiveTraits traits;
   std::unique_ptr<Loss> (*make)(const std::string&, Targets, const LossParams&);
 };
 
+constexpr const char* kPositiveWeight = "scale_pos_weight";
+constexpr const char* kPairs = "lambdarank_num_pair_per_sample";
+
 constexpr Entry kCatalog[] = {
-    {"reg:squarederror", Link::kIdentity, "rmse", kPointwise<Formula::kSquared>},
-    {"reg:squaredlogerror", Link::kIdentity, "rmsle",
+    {{"reg:squarederror", Purpose::kRegression, Link::kIdentity, "rmse", {kPositiveWeight}},
+     kPointwise<Formula::kSquared>},
+    {{"reg:squaredlogerror", Purpose::kRegression, Link::kIdentity, "rmsle"},
      kPointwise<Formula::kSquaredLog, Domain::kAboveMinusOne>},
-    {"reg:logistic", Link::kSigmoid, "rmse", kLogistic},
-    {"reg:pseudohubererror", Link::kIdentity, "mphe", kPointwise<Formula::kPseudoHuber>},
-    {"reg:absoluteerror", Link::kIdentity, "mae", make<QuantileLoss, Formula::kAbsolute>},
-    {"reg:quantileerror", Link::kIdentity, "quantile", make<QuantileLoss, Formula::kPinball>},
-    {"reg:gamma", Link::kExp, "gamma-deviance", kPointwise<Formula::kGamma, Domain::kPositive>},
-    {"reg:tweedie", Link::kExp, "tweedie-nloglik@",
+    {{"reg:logistic", Purpose::kBinary, Link::kSigmoid, "rmse", {kPositiveWeight}}, kLogistic},
+    {{"reg:pseudohubererror", Purpose::kRegression, Link::kIdentity, "mphe", {"huber_slope"}},
+     kPointwise<Formula::kPseudoHuber>},
+    {{"reg:absoluteerror", Purpose::kRegression, Link::kIdentity, "mae"},
+     make<QuantileLoss, Formula::kAbsolute>},
+    {{.name = "reg:quantileerror",
+      .purpose = Purpose::kRegression,
+      .link = Link::kIdentity,
+      .metric = "quantile",
+      .parameters = {"quantile_alpha"},
+      .outputs_from = "quantile_alpha"},
+     make<QuantileLoss, Formula::kPinball>},
+    {{"reg:gamma", Purpose::kRegression, Link::kExp, "gamma-deviance", {kPositiveWeight}},
+     kPointwise<Formula::kGamma, Domain::kPositive>},
+    {{"reg:tweedie",
+      Purpose::kRegression,
+      Link::kExp,
+      "tweedie-nloglik@",
+      {"tweedie_variance_power"}},
      kPointwise<Formula::kTweedie, Domain::kNonNegative>},
-    {"count:poisson", Link::kExp, "poisson-nloglik",
+    {{.name = "count:poisson",
+      .purpose = Purpose::kRegression,
+      .link = Link::kExp,
+      .metric = "poisson-nloglik",
+      .max_delta_step = 0.7},
      kPointwise<Formula::kPoisson, Domain::kNonNegative>},
-    {"binary:logistic", Link::kSigmoid, "logloss", kLogistic},
-    {"binary:logitraw", Link::kIdentity, "logloss", kLogistic},
-    {"binary:hinge", Link::kStep, "error", kPointwise<Formula::kHinge, Domain::kBinary>},
-    {"multi:softprob", Link::kSoftmax, "mlogloss", make<SoftmaxLoss>},
-    {"multi:softmax", Link::kSoftmax, "mlogloss", make<SoftmaxLoss>},
-    {"survival:cox", Link::kExp, "cox-nloglik", make<CoxLoss>},
-    {"survival:aft", Link::kExp, "aft-nloglik", make<AftLoss>},
-    {"rank:pairwise", Link::kIdentity, "ndcg@", make<LambdaMartLoss, Ranking::kPairwise>},
-    {"rank:ndcg", Link::kIdentity, "ndcg@", make<LambdaMartLoss, Ranking::kNdcg>},
-    {"rank:map", Link::kIdentity, "map@", make<LambdaMartLoss, Ranking::kMap>},
+    {{"binary:logistic", Purpose::kBinary, Link::kSigmoid, "logloss", {kPositiveWeight}},
+     kLogistic},
+    {{"binary:logitraw", Purpose::kBinary, Link::kIdentity, "logloss", {kPositiveWeight}},
+     kLogistic},
+    {{"binary:hinge", Purpose::kBinary, Link::kStep, "error"},
+     kPointwise<Formula::kHinge, Domain::kBinary>},
+    {{.name = "multi:softprob",
+      .purpose = Purpose::kMulticlass,
+      .link = Link::kSoftmax,
+      .metric = "mlogloss",
+      .parameters = {"num_class"},
+      .outputs_from = "num_class"},
+     make<SoftmaxLoss>},
+    {{.name = "multi:softmax",
+      .purpose = Purpose::kMulticlass,
+      .link = Link::kSoftmax,
+      .metric = "mlogloss",
+      .parameters = {"num_class"},
+      .outputs_from = "num_class",
+      .predicts_class = true},
+     make<SoftmaxLoss>},
+    {{"survival:cox", Purpose::kSurvival, Link::kExp, "cox-nloglik"}, make<CoxLoss>},
+    {{"survival:aft",
+      Purpose::kSurvival,
+      Link::kExp,
+      "aft-nloglik",
+      {"aft_loss_distribution", "aft_loss_distribution_scale"}},
+     make<AftLoss>},
+    {{"rank:pairwise", Purpose::kRanking, Link::kIdentity, "ndcg@", {kPairs}},
+     make<LambdaMartLoss, Ranking::kPairwise>},
+    {{"rank:ndcg", Purpose::kRanking, Link::kIdentity, "ndcg@", {kPairs}},
+     make<LambdaMartLoss, Ranking::kNdcg>},
+    {{"rank:map", Purpose::kRanking, Link::kIdentity, "map@", {kPairs}},
+     make<LambdaMartLoss, Ranking::kMap>},
 };
 
 const Entry& find(const std::string& name) {
   for (const Entry& entry : kCatalog) {
-    if (name == entry.name) return entry;
+    if (name == entry.traits.name) return entry;
   }
   std::string choices;
   for (const std::string& known : objective_names())
@@ -69,11 +112,13 @@ const Entry& find(const std::string& name) {
 
 std::vector<std::string> objective_names() {
   std::vector<std::string> names;
-  for (const Entry& entry : kCatalog) names.push_back(entry.name);
+  for (const Entry& entry : kCatalog) names.push_back(entry.traits.name);
   return names;
 }
 
-Link link_of(const std::string& objective) { return find(objective).link; }
+const ObjectiveTraits& traits_of(const std::string& name) { return find(name).traits; }
+
+Link link_of(const std::string& objective) { return traits_of(objective).link; }
 
 std::unique_ptr<Loss> make_loss(const std::string& name, const LossParams& params,
                                 Targets targets) {
@@ -84,10 +129,14 @@ std::unique_ptr<Loss> make_loss(const std::string& name, const LossParams& param
 }
 
 std::string default_metric(const std::string& name, const LossParams& params) {
+  const ObjectiveTraits& traits = traits_of(name);
   std::ostringstream metric;
-  metric << find(name).metric << std::setprecision(15);
-  if (name == "reg:tweedie") metric << params.tweedie_variance_power;
-  if (name.starts_with("rank:")) metric << params.lambdarank_num_pair_per_sample;
+  metric << traits.metric << std::setprecision(15);
+  if (traits.purpose == Purpose::kRanking) {
+    metric << params.lambdarank_num_pair_per_sample;
+  } else if (metric.str().ends_with('@')) {
+    metric << params.tweedie_variance_power;
+  }
   return metric.str();
 }
 
