@@ -58,7 +58,7 @@ other-processors: without-avx aarch64
 without-avx: .venv/ready
 	$(call install,.,OFF,$(WERROR)) pytest
 	EXPECTED_SIMD=baseline PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 qemu-x86_64 -cpu Nehalem \
-		.venv/bin/python -m pytest --quiet tests/python/test_digests.py
+		.venv/bin/python -m pytest --quiet tests/python/core/test_digests.py
 
 AARCH64 := -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
 	-DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++ -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc \

@@ -23,7 +23,7 @@ import exactgbm
 import exactgbm.dask
 import tables
 import timing
-from exactgbm.dask._training import ClusterRun
+from exactgbm.dask._training import ClusterSession
 
 PARAMS = {"objective": "binary:logistic", "max_depth": 6, "eta": 0.1}
 PARTITIONS_PER_WORKER = 4
@@ -87,7 +87,7 @@ def compare_times(client: Client, rows: int, options: argparse.Namespace) -> dic
 def count_traffic(client: Client, rows: int, options: argparse.Namespace) -> dict[str, Any]:
     """Count what the first worker sends. Its first round also agrees on the bins."""
     matrix = exactgbm.dask.DaskDMatrix(client, *spread(client, *tables.binary(rows)))
-    run = ClusterRun(client, exactgbm.Booster(PARAMS), matrix)
+    run = ClusterSession(client, exactgbm.Booster(PARAMS), matrix)
     try:
         run.start()
         run.advance()

@@ -7,7 +7,9 @@ from pathlib import Path
 
 import exactgbm as egb
 import exactgbm.dask
-from exactgbm._inspection import Audit, GainCurve, ObjectiveTrace
+from exactgbm._inspect.audit import Audit
+from exactgbm._inspect.gain_curve import GainCurve
+from exactgbm._inspect.trace import ObjectiveTrace
 
 PAGE = Path(__file__).with_name("api.md")
 

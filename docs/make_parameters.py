@@ -3,14 +3,14 @@
 import json
 from pathlib import Path
 
-from exactgbm._param_table import REFUSED, TABLE, Parameter, Scope
+from exactgbm._params.table import REFUSED, TABLE, Parameter, Scope
 
 PAGE = Path(__file__).with_name("parameters.md")
 
 OPENING = """\
 # Parameters
 
-<!-- Made by docs/make_parameters.py from python/exactgbm/_param_table.py; edit those. -->
+<!-- Made by docs/make_parameters.py from python/exactgbm/_params/table.py; edit those. -->
 
 The names are XGBoost's, plus `post_prune`, `min_category_rows` and `split_search`. **`gamma` is on
 another scale:** XGBoost's is twice ours, so pass its value as `min_split_loss`.
@@ -67,7 +67,7 @@ def row(parameter: Parameter) -> str:
     meaning = parameter.help
     if parameter.objectives:
         meaning += f" For {code(parameter.objectives + parameter.metrics)}."
-    values = parameter.kind.describe().replace('"', "`")
+    values = parameter.domain.describe().replace('"', "`")
     return f"| {name} | {default} | {values} | {meaning} |\n"
 
 

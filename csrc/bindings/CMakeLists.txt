@@ -8,18 +8,20 @@ target_link_libraries(_core PRIVATE exactgbm_core)
 target_compile_options(_core PRIVATE -O1)
 install(TARGETS _core DESTINATION exactgbm)
 
-# The Cython modules reach the core through row_entry.h alone.
-function(add_cython_module name)
-  set(source ${PROJECT_SOURCE_DIR}/python/exactgbm/${name}.pyx)
-  file(GLOB declarations ${PROJECT_SOURCE_DIR}/python/exactgbm/${name}.pxd)
+# The Cython modules reach the core through row_entry.h alone. `path` has no extension.
+function(add_cython_module path)
+  get_filename_component(name ${path} NAME)
+  get_filename_component(package ${path} DIRECTORY)
+  string(REPLACE "/" "." module ${path})
+  set(source ${PROJECT_SOURCE_DIR}/python/${path}.pyx)
+  file(GLOB declarations ${PROJECT_SOURCE_DIR}/python/${path}.pxd)
   add_custom_command(OUTPUT ${name}.cpp
-    COMMAND Python::Interpreter -m cython --cplus --module-name exactgbm.${name}
-            ${source} -o ${name}.cpp
+    COMMAND Python::Interpreter -m cython --cplus --module-name ${module} ${source} -o ${name}.cpp
     DEPENDS ${source} ${declarations} VERBATIM)
   Python_add_library(${name} MODULE WITH_SOABI ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/csrc)
-  install(TARGETS ${name} DESTINATION exactgbm)
+  install(TARGETS ${name} DESTINATION ${package})
 endfunction()
 
-add_cython_module(_row)
-add_cython_module(cython_api)
+add_cython_module(exactgbm/_model/row)
+add_cython_module(exactgbm/cython_api)

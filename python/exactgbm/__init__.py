@@ -2,18 +2,21 @@
 
 import typing as _typing
 
-from . import callback
-from ._booster import Booster
-from ._cv import cv
-from ._dmatrix import DMatrix, QuantileDMatrix
-from ._explain import explain
-from ._inspection import audit
+from . import _old_pickles, callback
+from ._api.booster import Booster
+from ._api.cross_validation import Fold as _Fold
+from ._api.cross_validation import Folds as _Folds
+from ._api.cross_validation import cv
+from ._api.dmatrix import DMatrix, QuantileDMatrix
+from ._api.inspection import audit, explain
+from ._api.training import train
+from ._basics.threads import register_with_threadpoolctl as _register_with_threadpoolctl
+from ._basics.version import __version__ as __version__
+from ._inspect.audit import Audit as _Audit
+from ._inspect.gain_curve import GainCurve as _GainCurve
+from ._inspect.trace import ObjectiveTrace as _ObjectiveTrace
 from ._plots.charts import plot_gain_curve, plot_importance, plot_metric
 from ._plots.tree import plot_tree
-from ._threads import register_with_threadpoolctl as _register_with_threadpoolctl
-from ._training import train
-
-__version__ = "0.1.0"
 
 # Without the estimators, so that `from exactgbm import *` needs no scikit-learn.
 __all__ = [
@@ -37,12 +40,17 @@ _ESTIMATORS = [
     for kind in ("Classifier", "Ranker", "Regressor")
 ]
 
+# Users get these and never make them, so they are not listed. Pickles find them here.
+_RESULTS = {its.__name__: its for its in (_Audit, _GainCurve, _ObjectiveTrace, _Fold, _Folds)}
+
 if _typing.TYPE_CHECKING:
     from .sklearn import *  # noqa: F403
 else:
 
     def __getattr__(name: str) -> _typing.Any:
         """Import scikit-learn only when an estimator is asked for."""
+        if name in _RESULTS:
+            return _RESULTS[name]
         if name not in _ESTIMATORS:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         from . import sklearn
@@ -56,7 +64,9 @@ else:
         return [*globals(), *(_ESTIMATORS if find_spec("sklearn") else ())]
 
 
-# Pickles name a class by its module, and must outlive the private modules.
-Booster.__module__ = __name__
+# Pickles name a class or a function by its module, and must outlive the private modules.
+for _public in (*filter(callable, map(globals().get, __all__)), *_RESULTS.values()):
+    _public.__module__ = __name__
+_old_pickles.install()
 
 _register_with_threadpoolctl(__version__)

@@ -3,13 +3,13 @@
 import math
 import os
 import pickle
+import sys
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
-from ._files import FilePath, write_atomically
-from ._param_kinds import Integer, Real
-from ._param_table import checked
-from ._progress import print_line
+from ._basics.files import FilePath, write_atomically
+from ._params.domains import Integer, Real
+from ._params.table import checked
 
 __all__ = [
     "EarlyStopping",
@@ -141,7 +141,7 @@ class EvaluationMonitor(TrainingCallback):
     ) -> None:
         self.period: int = checked("period", period, Integer(1))
         self.show_stdv = show_stdv
-        self._logger = logger or print_line
+        self._logger = logger
         self._unprinted: tuple[int, _EvalsLog] | None = None
 
     def before_training(self, model: Any) -> Any:
@@ -167,12 +167,21 @@ class EvaluationMonitor(TrainingCallback):
             for data, metrics in evals_log.items()
             for metric, scores in metrics.items()
         )
-        self._logger(f"[{epoch}]{''.join(scores)}")
+        (self._logger or _print_line)(f"[{epoch}]{''.join(scores)}")
 
     def _format(self, score: float | tuple[float, float]) -> str:
         if not isinstance(score, tuple):
             return f"{score:.5f}"
         return f"{score[0]:.5f}+{score[1]:.5f}" if self.show_stdv else f"{score[0]:.5f}"
+
+
+def _print_line(line: str) -> None:
+    """Print a line without tearing a bar that is on show."""
+    if tqdm := sys.modules.get("tqdm"):
+        with tqdm.tqdm.external_write_mode():
+            print(line, flush=True)
+    else:
+        print(line, flush=True)
 
 
 class TrainingCheckPoint(TrainingCallback):

@@ -3,7 +3,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from exactgbm._booster import Booster
+from exactgbm._api.booster import Booster
 
 __all__ = ["Scorer"]
 

@@ -6,8 +6,8 @@ from cpython.pycapsule cimport PyCapsule_GetPointer
 
 import numpy as np
 
-from exactgbm._booster import Booster
-from exactgbm._dmatrix import DMatrix
+from exactgbm._api.booster import Booster, model_of
+from exactgbm._api.dmatrix import DMatrix, dataset_of
 
 __all__ = ["Scorer"]
 
@@ -29,7 +29,7 @@ cdef class Scorer:
     def __cinit__(self, booster, *, output_margin=False, iteration_range=None):
         if not isinstance(booster, Booster):
             raise TypeError(f"a Scorer takes a Booster, not {type(booster).__name__}")
-        model = booster._trained()
+        model = model_of(booster)
         begin, end = model.tree_range(iteration_range)
         objective = None if output_margin else model.objective
         self._capsule = model.forest.row_entry(begin, end, model.intercepts, objective)
@@ -72,7 +72,7 @@ cdef class CompiledObjective:
             raise ValueError("the objective's function is NULL")
         if not isinstance(dtrain, DMatrix):
             raise TypeError(f"dtrain must be a DMatrix, not {type(dtrain).__name__}")
-        margins, rows, targets = in_c_order(margins), dtrain.num_row(), dtrain._targets()
+        margins, rows, targets = in_c_order(margins), dtrain.num_row(), dataset_of(dtrain).targets
         if margins.ndim > 2 or len(margins) != rows:
             raise ValueError(f"margins of the shape {margins.shape} do not fit {rows} rows")
         labels = None if targets.label is None else in_c_order(targets.label.T)

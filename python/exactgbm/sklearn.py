@@ -1,6 +1,6 @@
 """The scikit-learn estimators, under their own names and XGBoost's. `exactgbm` exports them too."""
 
-from ._extras import require as _require
+from ._basics.extras import require as _require
 
 _require("sklearn", "sklearn", "Each of the estimators")
 

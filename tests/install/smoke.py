@@ -17,8 +17,8 @@ installed = {its.name.lower() for its in metadata.distributions()} - {"pip", "se
 assert installed == {"exactgbm", "narwhals", "numpy", "tqdm"}, installed
 assert metadata.version("exactgbm") == egb.__version__
 
-compiled = {path.name.split(".")[0] for path in package.glob(f"*{EXTENSION_SUFFIXES[0]}")}
-assert "_core" in compiled and compiled == {path.stem for path in package.glob("*.pyi")}, compiled
+compiled = {path.name.split(".")[0] for path in package.rglob(f"*{EXTENSION_SUFFIXES[0]}")}
+assert "_core" in compiled and compiled == {path.stem for path in package.rglob("*.pyi")}, compiled
 assert (package / "py.typed").exists() and any(package.glob("*.pxd"))
 
 x = np.arange(30_000).reshape(-1, 3) * 7919 % 10_007

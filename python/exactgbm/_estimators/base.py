@@ -8,14 +8,15 @@ from numpy.typing import NDArray
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_array
 
-from .._booster import Booster, ModelSource
-from .._dmatrix import DMatrix
-from .._files import FilePath
-from .._importance import IMPORTANCE_TYPE, importance
-from .._input.frames import as_frame
-from .._input.read import as_array
-from .._param_table import checked
-from .._training import train
+from .._api.booster import Booster, ModelSource, model_of
+from .._api.dmatrix import DMatrix
+from .._api.holder import BoosterHolder
+from .._api.training import train
+from .._basics.files import FilePath
+from .._data.frames import as_frame
+from .._data.read import as_array
+from .._inspect.importance import IMPORTANCE_TYPE, importance
+from .._params.table import checked
 from ..callback import TrainingCallback
 from .functions import as_metric, as_objective, name_of
 from .parameters import Parameters
@@ -23,7 +24,7 @@ from .parameters import Parameters
 EvalSet = Sequence[tuple[Any, Any]]
 
 
-class Estimator(Parameters):
+class Estimator(Parameters, BoosterHolder):
     """A booster with the interface of scikit-learn."""
 
     def __sklearn_tags__(self) -> Any:
@@ -175,7 +176,7 @@ class Estimator(Parameters):
     @property
     def feature_importances_(self) -> NDArray[np.float64]:
         """Each feature's share of the `importance_type` ("gain" by default) of `get_score`."""
-        scores = importance(self.get_booster()._trained(), self._importance_type())
+        scores = importance(model_of(self.get_booster()), self._importance_type())
         shares = np.zeros(self.n_features_in_)
         shares[list(scores)] = list(scores.values())
         return shares / (shares.sum() or 1)
@@ -193,7 +194,7 @@ class Estimator(Parameters):
         """Load a model. Its objective, and its parameters where none is set, become ours."""
         booster = Booster({"nthread": self._threads()}, model_file=fname)
         self._accept(booster)
-        self._inherit(booster._trained().latest_params())
+        self._inherit(model_of(booster).latest_params())
         self._booster, self.evals_result_ = booster, {}
 
     def _accept(self, booster: Booster) -> None:

@@ -8,15 +8,21 @@ from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
 
 from .. import _core
-from .._booster import Booster, ModelSource
-from .._classes import as_attribute, stored_classes
-from .._dmatrix import DMatrix
-from .._param_table import MULTICLASS
+from .._api.booster import Booster, ModelSource, model_of
+from .._api.dmatrix import DMatrix, dataset_of
+from .._model.classes import as_attribute, stored_classes
+from .._params.objectives import OBJECTIVES, is_multiclass
 from .base import Estimator, EvalSet, earlier_booster, evaluation_matrices
 from .labels import class_weights, classes_of, encode, read_labels
 from .parameters import with_constructor
 
-_BINARY = ("binary:logistic", "binary:logitraw", "binary:hinge", "reg:logistic")
+_LOGISTIC = "binary:logistic"  # the default
+# In the order in which messages list them.
+_BINARY = sorted(
+    (name for name, traits in OBJECTIVES.items() if traits.purpose == "binary"),
+    key=lambda name: name.partition(":")[0],
+)
+_MULTICLASS = sorted(filter(is_multiclass, OBJECTIVES))
 
 
 @with_constructor
@@ -47,9 +53,9 @@ class ExactGBMClassifier(ClassifierMixin, Estimator):
         """Return the parameters that are set, as `train` and `cv` take them, without functions."""
         params = self._given_params()
         if not self.__sklearn_is_fitted__():
-            return {"objective": "binary:logistic"} | params
-        model = self._booster._trained()
-        classes = model.outputs if model.objective in MULTICLASS else 2
+            return {"objective": _LOGISTIC} | params
+        model = model_of(self._booster)
+        classes = model.outputs if model.objective in _MULTICLASS else 2
         return _with_objective(params, classes, model.objective)
 
     def fit(
@@ -76,12 +82,12 @@ class ExactGBMClassifier(ClassifierMixin, Estimator):
         params = _with_objective(
             self._given_params(),
             len(classes) if labels.ndim == 1 else 2,
-            "binary:logistic" if earlier is None else earlier._trained().objective,
+            _LOGISTIC if earlier is None else model_of(earlier).objective,
         )
         codes = encode(labels, classes)
         dtrain = self._matrix(X, codes, weight=sample_weight, base_margin=base_margin)
         if self.class_weight is not None:
-            weights = dtrain._targets().weight
+            weights = dataset_of(dtrain).targets.weight
             factors = class_weights(self.class_weight, classes, codes, weights)[codes]
             dtrain.set_weight(factors if weights is None else factors * weights)
 
@@ -127,7 +133,7 @@ class ExactGBMClassifier(ClassifierMixin, Estimator):
         )
         if output_margin:
             return margins
-        if self._booster._trained().objective in MULTICLASS:
+        if model_of(self._booster).objective in _MULTICLASS:
             return self.classes_[margins.argmax(axis=1)]
         is_positive = (margins > 0).astype(np.int64)
         return self.classes_[is_positive] if margins.ndim == 1 else is_positive
@@ -148,8 +154,9 @@ class ExactGBMClassifier(ClassifierMixin, Estimator):
             base_margin=base_margin,
             iteration_range=iteration_range,
         )
-        objective = self._booster._trained().objective
-        link = "binary:logistic" if objective == "binary:logitraw" else objective
+        objective = model_of(self._booster).objective
+        # Without a link, the margins of two classes are log-odds.
+        link = _LOGISTIC if OBJECTIVES[objective].link == "identity" else objective
         chances = _core.transform(link, np.ascontiguousarray(np.atleast_2d(margins.T))).T
         return np.hstack([1 - chances, chances]) if margins.ndim == 1 else chances.copy(order="C")
 
@@ -159,22 +166,22 @@ class ExactGBMClassifier(ClassifierMixin, Estimator):
 
 def _with_objective(params: dict[str, Any], classes: int, default: str) -> dict[str, Any]:
     objective = params.get("objective", default)
-    if objective == "binary:logistic" and classes > 2:
+    if objective == _LOGISTIC and classes > 2:
         objective = "multi:softprob"
-    if objective in MULTICLASS:
+    if objective in _MULTICLASS:
         if params.get("num_class", classes) != classes:
             raise ValueError(f"num_class is {params['num_class']}, but there are {classes} classes")
         return params | {"objective": objective, "num_class": classes}
     if objective not in _BINARY or classes > 2:
-        choices = ", ".join(MULTICLASS if classes > 2 else (*_BINARY, *MULTICLASS))
+        choices = ", ".join(_MULTICLASS if classes > 2 else (*_BINARY, *_MULTICLASS))
         raise ValueError(f"objective must be one of {choices} for {classes} classes: {objective!r}")
     return params | {"objective": objective}
 
 
 def _classes_of_model(booster: Booster) -> NDArray[Any]:
     """Without stored labels, the classes are the numbers that `train` was given."""
-    model = booster._trained()
-    if model.objective not in (*_BINARY, *MULTICLASS):
+    model = model_of(booster)
+    if model.objective not in (*_BINARY, *_MULTICLASS):
         raise ValueError(f"a model of the objective {model.objective} is not a classifier")
     stored = stored_classes(model)
     return np.arange(max(model.outputs, 2)) if stored is None else stored

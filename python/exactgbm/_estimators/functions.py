@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._dmatrix import DMatrix
-from .._evaluation import CustomMetric
-from .._session import CustomObjective
+from .._api.dmatrix import DMatrix, dataset_of
+from .._api.functions import CustomMetric, CustomObjective
 
 
 def as_objective(function: Callable[..., Any]) -> CustomObjective:
@@ -16,7 +15,7 @@ def as_objective(function: Callable[..., Any]) -> CustomObjective:
 
     def objective(margins: NDArray[np.float64], data: DMatrix) -> tuple[Any, Any]:
         g, h = function(data.get_label(), margins)
-        weights = data._targets().row_weights()
+        weights = dataset_of(data).targets.row_weights()
         if weights is None:
             return g, h
         by_row = (len(weights), -1)
@@ -39,7 +38,7 @@ def name_of(function: Callable[..., float]) -> str:
 
 def evaluate(function: Callable[..., float], predictions: NDArray[Any], data: DMatrix) -> float:
     """With query groups, the weighted mean of each query's score."""
-    labels, weights = data.get_label(), data._targets().weight
+    labels, weights = data.get_label(), dataset_of(data).targets.weight
     cuts = data.get_uint_info("group_ptr")
     if len(cuts):
         scores = map(function, np.split(labels, cuts[1:-1]), np.split(predictions, cuts[1:-1]))

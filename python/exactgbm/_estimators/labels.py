@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from sklearn.utils import column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
-from .._input.read import as_array
-from .._input.scalars import is_null
-from .._input.sparse import is_sparse
+from .._data.read import as_array
+from .._data.scalars import is_null
+from .._data.sparse import is_sparse
 
 
 def read_labels(y: Any) -> NDArray[Any]:

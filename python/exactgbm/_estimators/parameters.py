@@ -9,9 +9,9 @@ from typing import Any, Self, TypeVar, dataclass_transform
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from .._param_kinds import Integer, suggest
-from .._param_table import BY_SPELLING, REFUSED, checked
-from .._params import Params
+from .._params.domains import Integer, suggest
+from .._params.parsing import Params
+from .._params.table import BY_SPELLING, REFUSED, checked
 from ..callback import TrainingCallback
 
 Class = TypeVar("Class", bound=type)

@@ -7,9 +7,9 @@ from typing import Any, Self
 import narwhals.stable.v2 as nw
 
 from .. import _core
-from .._booster import Booster, ModelSource
-from .._dmatrix import DMatrix
-from .._params import parse
+from .._api.booster import Booster, ModelSource, model_of, state_of
+from .._api.dmatrix import DMatrix, dataset_of
+from .._params.parsing import parse
 from .base import Estimator, EvalSet, earlier_booster, evaluation_matrices
 from .functions import evaluate
 from .parameters import with_constructor
@@ -64,7 +64,7 @@ class ExactGBMRanker(Estimator):
         """
         params, earlier = self.get_xgb_params(), earlier_booster(xgb_model)
         if earlier is not None and not isinstance(self.objective, str):
-            params["objective"] = earlier._trained().objective
+            params["objective"] = model_of(earlier).objective
         info = {"group": group, "qid": qid, "weight": sample_weight, "base_margin": base_margin}
         dtrain = self._queries(X, y, **info)
         evals = evaluation_matrices(
@@ -87,13 +87,13 @@ class ExactGBMRanker(Estimator):
         predictions = booster.predict(data)
         if functions := [metric for metric in metrics if callable(metric)]:
             return evaluate(functions[-1], predictions, data)
-        model = booster._trained()
+        model = model_of(booster)
         settings = model.objective_params
         names = parse({"eval_metric": metrics or _core.default_metric(model.objective, settings)})
         metric = _core.Metric(
-            names["eval_metric"][-1], None, settings, **data._targets().as_arguments()
+            names["eval_metric"][-1], None, settings, **dataset_of(data).targets.as_arguments()
         )
-        return metric.evaluate(predictions.reshape(1, -1), booster._context())
+        return metric.evaluate(predictions.reshape(1, -1), state_of(booster).new_context())
 
     def _queries(self, X: Any, y: Any, group: Any = None, qid: Any = None, **info: Any) -> DMatrix:
         X, column = _without_qid(X)
@@ -112,7 +112,7 @@ class ExactGBMRanker(Estimator):
         return data
 
     def _accept(self, booster: Booster) -> None:
-        model = booster._trained()
+        model = model_of(booster)
         if model.outputs > 1:
             raise ValueError(f"a model of {model.outputs} outputs is not a ranker")
 

@@ -5,8 +5,8 @@ from typing import Any, Self
 
 from sklearn.base import RegressorMixin
 
-from .._booster import Booster, ModelSource
-from .._classes import stored_classes
+from .._api.booster import Booster, ModelSource, model_of
+from .._model.classes import stored_classes
 from .base import Estimator, EvalSet, earlier_booster, evaluation_matrices
 from .parameters import with_constructor
 
@@ -78,5 +78,5 @@ class ExactGBMRegressor(RegressorMixin, Estimator):
         return self
 
     def _accept(self, booster: Booster) -> None:
-        if stored_classes(booster._trained()) is not None:
+        if stored_classes(model_of(booster)) is not None:
             raise ValueError("this is a classifier's model; load it into an ExactGBMClassifier")

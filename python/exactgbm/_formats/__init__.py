@@ -5,17 +5,25 @@ a parsed document into a `Model`. Where the other library would predict somethin
 raise ValueError or report a caveat, which the user gets as a warning.
 """
 
+import os
 import warnings
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any
 
-from .._model import Model
-from .._param_kinds import Choice
-from .._param_table import checked
-from . import native, onnx_writer, ubjson, xgboost_reader, xgboost_writer
+from .._basics.files import FilePath
+from .._basics.type_name import type_name
+from .._model.model import Model
+from .._params.domains import Choice
+from .._params.table import checked
+from . import native, onnx_writer
 from .document import Caveat, parse_json
+from .xgboost import reader as xgboost_reader
+from .xgboost import ubjson
+from .xgboost import writer as xgboost_writer
 
+BYTES = (bytes, bytearray, memoryview)
 _WRITERS: dict[str, Callable[[Model, Caveat], bytes]] = {
     "json": lambda model, _: native.write(model),
     "xgboost": xgboost_writer.write,
@@ -34,17 +42,38 @@ def write(model: Model, format: str) -> bytes:
 
 def read(content: bytes) -> Model:
     """Return the model in an untrusted file, whose content tells its format."""
+    model, caveats = _read(content)
+    _warn(caveats)
+    return model
+
+
+def load(source: FilePath | bytes | bytearray) -> Model:
+    """Like `read`, for a path or for bytes as a user gave them. Errors name the source."""
+    if isinstance(source, BYTES):
+        content, name = bytes(source), "these bytes"
+    elif isinstance(source, str | os.PathLike):
+        content, name = Path(source).expanduser().read_bytes(), repr(os.fspath(source))
+    else:
+        hint = "; pass its save_raw()" if hasattr(source, "save_raw") else ""
+        raise TypeError(f"a model is loaded from a path or bytes, not {type_name(source)}{hint}")
+    try:
+        model, caveats = _read(content)
+    except ValueError as error:
+        raise ValueError(f"cannot load a model from {name}: {error}") from None
+    _warn(caveats)
+    return model
+
+
+def _read(content: bytes) -> tuple[Model, list[str]]:
     document = ubjson.parse(content) if ubjson.recognises(content) else _parse_text(content)
     if native.recognises(document):
-        return native.read(document)
+        return native.read(document), []
     if not xgboost_reader.recognises(document):
         raise ValueError(
             'it is JSON, but not a model: it lacks "format": "exactgbm" and XGBoost\'s "learner"'
         )
     caveats: list[str] = []
-    model = xgboost_reader.read(document, caveats.append)
-    _warn(caveats)
-    return model
+    return xgboost_reader.read(document, caveats.append), caveats
 
 
 def _parse_text(content: bytes) -> Any:

@@ -8,12 +8,13 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from .. import _core
-from .._limits import MAX_OUTPUTS
-from .._model import Model, check_attribute, check_fits, check_outputs
-from .._param_kinds import Choice
-from .._param_table import BY_SPELLING
-from .._params import Params, Recipe, check_combination, objective_params
-from .._schema import Schema
+from .._basics.limits import MAX_OUTPUTS
+from .._data.schema import Schema
+from .._model.model import Model, check_attribute, check_fits, check_outputs
+from .._model.recipe import Recipe
+from .._params.domains import Choice
+from .._params.parsing import Params, check_combination, objective_params
+from .._params.table import BY_SPELLING
 from .document import member, numbers, typed, within
 
 FORMAT = "exactgbm"
@@ -139,7 +140,7 @@ def _read_header(document: dict[str, Any]) -> Model:
 def _read_params(given: dict[str, Any], names: Collection[str]) -> Params:
     _check_keys(given, names)
     for name in names:  # `convert` would hand such a text to Python's parser
-        if isinstance(given[name], str) and not isinstance(BY_SPELLING[name].kind, Choice):
+        if isinstance(given[name], str) and not isinstance(BY_SPELLING[name].domain, Choice):
             raise ValueError(f"{name} is not in its plain form: {reprlib.repr(given[name])}")
     params = {name: BY_SPELLING[name].convert(given[name]) for name in names}
     _check_plain(given, params)

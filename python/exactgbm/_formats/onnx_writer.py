@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from .._extras import require
-from .._input.scalars import TIME_UNITS, Kind, marker_in
-from .._model import Model
-from .._schema import Schema
+from .._basics.extras import require
+from .._data.scalars import TIME_UNITS, Kind, marker_in
+from .._data.schema import Schema
+from .._model.model import Model
+from .._params.objectives import OBJECTIVES
 from .document import Caveat
-from .xgboost_categories import is_utf8
-from .xgboost_objective import EXPONENTIAL, LOGISTIC
+from .xgboost.categories import is_utf8
 
 _ML = "ai.onnx.ml"
 # The oldest versions whose TreeEnsemble gives float64: those of ONNX 1.16.
@@ -80,7 +80,7 @@ def write(model: Model, caveat: Caveat) -> bytes:
     graph.add("Identity", _add_link(graph, model.objective, margin), name="prediction")
 
     helper = graph.onnx.helper
-    widths = (1 if model.objective == "multi:softmax" else model.outputs, model.outputs)
+    widths = (1 if OBJECTIVES[model.objective].predicts_class else model.outputs, model.outputs)
     outputs = [
         graph.describe(name, np.float64, ["rows", width])
         for name, width in zip(_OUTPUTS, widths, strict=True)
@@ -180,18 +180,19 @@ def _coded(graph: _Graph, column: str, schema: Schema, feature: int) -> str:
 
 
 def _add_link(graph: _Graph, objective: str, margin: str) -> str:
-    if objective in LOGISTIC:
+    traits = OBJECTIVES[objective]
+    if traits.link == "sigmoid":
         # onnxruntime's Sigmoid loses the digits of small probabilities.
         odds = graph.add("Exp", graph.add("Neg", margin))
         return graph.add("Div", 1.0, graph.add("Add", 1.0, odds))
-    if objective in EXPONENTIAL:
+    if traits.link == "exp":
         return graph.add("Exp", margin)
-    if objective == "binary:hinge":
+    if traits.link == "step":
         return graph.cast(graph.add("Greater", margin, 0.0), np.float64)
-    if objective == "multi:softprob":
-        return graph.add("Softmax", margin, axis=1)
-    if objective == "multi:softmax":
+    if traits.predicts_class:
         return graph.cast(graph.add("ArgMax", margin, axis=1), np.float64)
+    if traits.link == "softmax":
+        return graph.add("Softmax", margin, axis=1)
     return margin
 
 

@@ -1,4 +1,4 @@
-"""Axes to draw on, and users' names and numbers as labels."""
+"""Axes to draw on, and users' names and numbers as captions."""
 
 import datetime as dt
 import math
@@ -6,8 +6,8 @@ import unicodedata
 from contextlib import suppress
 from typing import Any
 
-from .._extras import require
-from .._input.scalars import Kind
+from .._basics.extras import require
+from .._data.scalars import Kind
 
 # matplotlib's font has no Chinese, Japanese or Korean. Linux, macOS and Windows have these.
 _MORE_FONTS = (

@@ -7,20 +7,21 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._booster import booster_of
-from .._dmatrix import DMatrix
-from .._dumps import feature_name
-from .._files import FilePath
-from .._input.scalars import Kind
-from .._inspection import numeric_feature
-from .._param_kinds import Choice, Integer
-from .._param_table import checked
-from .._params import ParamsLike
-from .._session import CustomObjective
-from .._summary import counted
+from .._api.booster import model_of
+from .._api.dmatrix import DMatrix
+from .._api.functions import CustomObjective
+from .._api.holder import booster_of, first_round_of
+from .._basics.files import FilePath
+from .._data.scalars import Kind
+from .._inspect.dumps import feature_name
+from .._inspect.gain_curve import numeric_feature
+from .._inspect.summary import counted
+from .._params.domains import Choice, Integer
+from .._params.parsing import ParamsLike
+from .._params.table import checked
 from .canvas import fitted, literal, new_axes, threshold_text
 
-_IMPORTANCE_LABELS = {
+_IMPORTANCE_CAPTIONS = {
     "weight": "Splits",
     "gain": "Mean gain of a split",
     "cover": "Mean cover of a split",
@@ -63,19 +64,19 @@ def plot_importance(
         scores, measure = dict(booster), "Importance"
     else:
         scores = booster_of(booster).get_score(fmap, importance_type)
-        measure = _IMPORTANCE_LABELS[importance_type]
+        measure = _IMPORTANCE_CAPTIONS[importance_type]
     if not scores:
         raise ValueError("there is no importance to plot: no tree has a split")
     if max_num_features is not None:
         max_num_features = checked("max_num_features", max_num_features, Integer(1))
     names = sorted(scores, key=lambda name: -scores[name])[:max_num_features][::-1]
-    values, labels = [scores[name] for name in names], [fitted(name, 36) for name in names]
+    values, captions = [scores[name] for name in names], [fitted(name, 36) for name in names]
 
     if ax is None:
-        pitch = 0.42 if any("\n" in label for label in labels) else 0.26
+        pitch = 0.42 if any("\n" in caption for caption in captions) else 0.26
         ax = new_axes("plot_importance", (8, min(1.4 + pitch * len(names), 100)))
     bars = ax.barh(range(len(names)), values, height=height, **bar_options)
-    ax.set_yticks(range(len(names)), labels, **literal())
+    ax.set_yticks(range(len(names)), captions, **literal())
     if show_values:
         texts = [values_format.format(v=v) if values_format else _short(v) for v in values]
         ax.bar_label(bars, texts, padding=3, **literal())
@@ -126,7 +127,7 @@ def plot_metric(history: Any, ax: Any = None, *, metric: str | None = None) -> A
     metric = list(curves)[-1] if metric is None else checked("metric", metric, Choice(*curves))
     ax = new_axes("plot_metric") if ax is None else ax
     lines, names = [], list(curves[metric])
-    first = getattr(history, "_first_round", 0)  # of an estimator that continued a model
+    first = first_round_of(history)
     for scores, spread in curves[metric].values():
         rounds = first + np.arange(len(scores))
         lines += ax.plot(rounds, scores, marker="." if len(scores) < 20 else None)
@@ -182,7 +183,7 @@ def plot_gain_curve(
     """
     booster = booster_of(booster)
     thresholds, gains = booster.gain_curve(dtrain, tree, node, feature, obj=obj, params=params)
-    schema = booster._trained().schema
+    schema = model_of(booster).schema
     position = numeric_feature(schema, feature)
     kind = schema.type_of(position).kind
 

@@ -11,12 +11,13 @@ from typing import Any
 
 import numpy as np
 
-from .._booster import booster_of
-from .._dumps import Node, Split, feature_name, walk
-from .._files import FilePath
-from .._param_kinds import Choice, Integer
-from .._param_table import checked
-from .._schema import Schema
+from .._api.booster import model_of
+from .._api.holder import booster_of
+from .._basics.files import FilePath
+from .._data.schema import Schema
+from .._inspect.dumps import Node, Split, feature_name, names_for, walk
+from .._params.domains import Choice, Integer
+from .._params.table import checked
 from .canvas import fitted, literal, new_axes, threshold_text
 
 _FONT_SIZE = 9
@@ -64,8 +65,7 @@ def plot_tree(
         with_stats: Add each node's number, gain (12) and cover.
         fmap: As for `Booster.get_dump`.
     """
-    booster = booster_of(booster)
-    model = booster._trained()
+    model = model_of(booster_of(booster))
     trees = model.trees()
     if not trees:
         raise ValueError("the model has no tree to plot")
@@ -80,7 +80,7 @@ def plot_tree(
     is_own = ax is None
     ax = new_axes("plot_tree") if is_own else ax
     ax.set_axis_off()
-    boxes = _make_boxes(ax, nodes, model.schema, booster._names(fmap), with_stats)
+    boxes = _make_boxes(ax, nodes, model.schema, names_for(model, fmap), with_stats)
     width, height = np.add(_arrange(ax, boxes, is_sideways), 2 * _MARGIN)
     if is_own:
         shrink = min(1, 72 * _MAX_INCHES / max(width, height))
@@ -116,16 +116,16 @@ def _make_boxes(
     parents: dict[int, tuple[_Box, Split]] = {}
     for node, hidden in nodes:
         if hidden:
-            label, fill = f"… {hidden:,} leaves", "cut"
+            caption, fill = f"… {hidden:,} leaves", "cut"
         elif node.split:
-            label, fill = _question(node.split, schema, names), "split"
+            caption, fill = _question(node.split, schema, names), "split"
         else:
-            label, fill = f"{node.value:.4g}", "positive" if node.value > 0 else "negative"
+            caption, fill = f"{node.value:.4g}", "positive" if node.value > 0 else "negative"
         if with_stats:
             gain = f", gain {node.split.gain:.4g}" if node.split else ""
-            label += f"\nnode {node.id}{gain}, cover {node.cover:.6g}"
+            caption += f"\nnode {node.id}{gain}, cover {node.cover:.6g}"
         frame = {"boxstyle": "round,pad=0.35", "fc": _FILLS[fill], "ec": "0.55", "lw": 0.6}
-        text = ax.text(0, 0, label, size=_FONT_SIZE, bbox=frame, **style)
+        text = ax.text(0, 0, caption, size=_FONT_SIZE, bbox=frame, **style)
         parent, split = parents.get(node.id, (None, None))
         answer = "" if split is None else _answer(split, node.id)
         backing = {"fc": "white", "ec": "none", "boxstyle": "square,pad=0.1"}

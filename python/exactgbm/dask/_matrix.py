@@ -4,16 +4,26 @@ import bisect
 import itertools
 import warnings
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from dask.delayed import delayed
 from distributed import Client
 
-from .._input.targets import repeats
+from .._data.targets import repeats
 from . import _partition
 from ._collections import Future, check_client, row_blocks
-from ._partition import Summary
+from ._partition import Partition, Summary
+
+
+@dataclass(frozen=True, eq=False)
+class Spread:
+    """What a DaskDMatrix holds: a table's partitions on the cluster, and what is known of them."""
+
+    partitions: list[Future]
+    summaries: list[Summary]
+    empty: Partition  # the table's columns, without rows
 
 
 class DaskDMatrix:
@@ -74,27 +84,29 @@ class DaskDMatrix:
 
         # Empty partitions are left out, unless the table has no other.
         numbers = [number for number, rows in enumerate(table.rows) if rows] or [0]
-        self._partitions = _with_targets(client, table, columns, numbers)
-        self._summaries: list[Summary] = client.gather(
-            client.map(_partition.summarise, self._partitions)
-        )
-        self._empty: _partition.Partition = client.submit(
-            _partition.without_rows, self._partitions[0]
-        ).result()
-        _check_whole_queries([its.queries for its in self._summaries], numbers)
-        for message in dict.fromkeys(text for its in self._summaries for text in its.warnings):
+        partitions = _with_targets(client, table, columns, numbers)
+        summaries: list[Summary] = client.gather(client.map(_partition.summarise, partitions))
+        empty = client.submit(_partition.without_rows, partitions[0]).result()
+        self._spread = Spread(partitions, summaries, empty)
+        _check_whole_queries([its.queries for its in summaries], numbers)
+        for message in dict.fromkeys(text for its in summaries for text in its.warnings):
             warnings.warn(f"in a partition, {message}", stacklevel=2)
 
     def num_row(self) -> int:
         """The number of rows, those of weight 0 included."""
-        return sum(summary.rows for summary in self._summaries)
+        return sum(summary.rows for summary in self._spread.summaries)
 
     def num_col(self) -> int:
         """The number of features."""
-        return self._empty.matrix.num_col()
+        return self._spread.empty.matrix.num_col()
 
     def __repr__(self) -> str:
         return f"<DaskDMatrix: {self.num_row():,} rows, {self.num_col():,} features>"
+
+
+def spread_of(matrix: DaskDMatrix) -> Spread:
+    """The one way for the rest of the package to reach what a DaskDMatrix holds."""
+    return matrix._spread
 
 
 class _Blocks:

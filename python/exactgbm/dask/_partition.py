@@ -1,5 +1,6 @@
 """What runs on the workers to read partitions, and to join them into one worker's shard."""
 
+import copy
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -8,13 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._dmatrix import DMatrix
-from .._input.columns import relayed_warnings
-from .._input.dense import Dense
-from .._input.features import Features
-from .._input.sparse import is_sparse
-from .._input.targets import Targets
-from .._schema import Schema
+from .._api.dmatrix import DMatrix, dataset_of, matrix_of
+from .._data.columns import relayed_warnings
+from .._data.dataset import Dataset
+from .._data.dense import Dense
+from .._data.features import Features
+from .._data.schema import Schema
+from .._data.sparse import is_sparse
+from .._data.targets import Targets
 
 _FIELDS = ("label", "weight", "lower", "upper", "base_margin")
 
@@ -30,8 +32,11 @@ class Partition:
 
     def __sizeof__(self) -> int:
         """Dask decides by this what to move and what to spill."""
-        targets = self.matrix._targets()
-        arrays = [_values(self.matrix._features.cells), *(getattr(targets, f) for f in _FIELDS)]
+        targets = dataset_of(self.matrix).targets
+        arrays = [
+            _values(dataset_of(self.matrix).features.cells),
+            *(getattr(targets, f) for f in _FIELDS),
+        ]
         return sum(array.nbytes for array in arrays if array is not None)
 
 
@@ -80,9 +85,9 @@ def add_targets(
     """`pieces` has, for arguments of `DMatrix.set_info`, the consecutive pieces of their rows."""
     with _naming(number):
         info = {name: _joined(blocks) for name, blocks in pieces.items()}
-        matrix = _matrix(partition.matrix._features, partition.matrix._targets())
+        matrix = copy.copy(partition.matrix)
         matrix.set_info(**info)
-    targets, queries = matrix._targets(), None
+    targets, queries = dataset_of(matrix).targets, None
     for name in ("weight", "group"):  # one machine would take an empty one for none at all
         if name in info and not len(info[name]):
             raise ValueError(f"in partition {number}: {name} is empty, but the data is not")
@@ -104,7 +109,7 @@ def _joined(blocks: list[Any]) -> Any:
 
 
 def summarise(partition: Partition) -> Summary:
-    rows, kept = partition.matrix.num_row(), partition.matrix._targets().weighted_rows()
+    rows, kept = partition.matrix.num_row(), dataset_of(partition.matrix).targets.weighted_rows()
     return Summary(rows, rows if kept is None else len(kept), partition.warnings, partition.queries)
 
 
@@ -115,7 +120,7 @@ def without_rows(partition: Partition) -> Partition:
 def join(partitions: Sequence[Partition], schema: Schema) -> DMatrix:
     """Return the rows of at least one partition, with the features and the codes of `schema`."""
     matrices = [partition.matrix for partition in partitions]
-    features = [matrix._features for matrix in matrices]
+    features = [dataset_of(matrix).features for matrix in matrices]
     rows = sum(matrix.num_row() for matrix in matrices)
     dtype = np.result_type(*{_values(part.cells).dtype for part in features})
     values, end = np.empty((rows, schema.features), dtype, order="F"), 0
@@ -123,12 +128,15 @@ def join(partitions: Sequence[Partition], schema: Schema) -> DMatrix:
         begin, end = end, end + part.cells.rows
         values[begin:end] = _values(part.aligned(schema).recoded(schema))
     # The codes are the model's already, also for one that reads categories by their place.
-    codes = {feature: tuple(range(count)) for feature, count in enumerate(schema.levels) if count}
-    return _matrix(Features(Dense(values), schema, codes), _join_targets(partitions, rows))
+    codes = {
+        feature: tuple(range(count)) for feature, count in enumerate(schema.level_counts) if count
+    }
+    joined = Dataset(Features(Dense(values), schema, codes), _join_targets(partitions, rows))
+    return matrix_of(joined, DMatrix)
 
 
 def _join_targets(partitions: Sequence[Partition], rows: int) -> Targets:
-    parts = [partition.matrix._targets() for partition in partitions]
+    parts = [dataset_of(partition.matrix).targets for partition in partitions]
     arrays = {
         name: np.concatenate([getattr(part, name) for part in parts], axis=-1)
         for name in _FIELDS
@@ -138,12 +146,6 @@ def _join_targets(partitions: Sequence[Partition], rows: int) -> Targets:
         arrays["group_starts"] = np.concatenate([[0], *sizes]).cumsum()
     numbers = [its.first_row + np.arange(its.matrix.num_row()) for its in partitions]
     return Targets(rows, row_numbers=np.concatenate(numbers), **arrays)
-
-
-def _matrix(features: Features, targets: Targets) -> DMatrix:
-    matrix = DMatrix.__new__(DMatrix)
-    matrix.__setstate__((features, targets, None))
-    return matrix
 
 
 def _values(cells: object) -> NDArray[Any]:

@@ -10,10 +10,10 @@ from dask.delayed import delayed
 from distributed import Client
 from numpy.typing import NDArray
 
-from .._booster import Booster
-from .._type_name import type_name
+from .._api.booster import Booster
+from .._basics.type_name import type_name
 from ._collections import check_client, is_frame, with_whole_rows
-from ._matrix import DaskDMatrix
+from ._matrix import DaskDMatrix, spread_of
 from ._partition import Partition
 
 
@@ -32,7 +32,7 @@ def predict(client: Client, model: Booster | Mapping[str, Any], data: Any, **opt
     if not isinstance(booster, Booster):
         raise TypeError(f"model must be a Booster or train's result, not {type_name(model)}")
     if isinstance(data, DaskDMatrix):
-        no_rows: Any = data._empty
+        no_rows: Any = spread_of(data).empty
     else:
         data = with_whole_rows(data, "data")
         no_rows = data._meta if is_frame(data) else np.empty((0, *data.shape[1:]), data.dtype)
@@ -45,7 +45,8 @@ def predict(client: Client, model: Booster | Mapping[str, Any], data: Any, **opt
         meta = _predict_frame(no_rows, booster, options)
         return data.map_partitions(_predict_frame, remote, options, meta=meta)
     if isinstance(data, DaskDMatrix):
-        blocks, sizes = data._partitions, [summary.rows for summary in data._summaries]
+        spread = spread_of(data)
+        blocks, sizes = spread.partitions, [summary.rows for summary in spread.summaries]
     else:
         blocks, sizes = data.to_delayed().ravel(), data.chunks[0]
     predicted = (delayed(_predict_array)(block, remote, options) for block in blocks)

@@ -6,21 +6,24 @@ from typing import Any, TypedDict
 
 from distributed import Client
 
-from .. import __version__, _core
-from .._booster import Booster, ModelSource
-from .._evaluation import Score
-from .._model import Model
-from .._param_kinds import Integer
-from .._param_table import checked
-from .._params import ParamsLike, check_combination
-from .._session import CustomObjective
-from .._training import all_callbacks, booster_to_train, grow_booster, warn_if_nothing_was_learnt
-from .._type_name import type_name
+from .. import _core
+from .._api.booster import Booster, ModelSource, model_of, state_of
+from .._api.functions import CustomObjective
+from .._api.training import booster_to_train, grow_booster
+from .._basics.type_name import type_name
+from .._basics.version import __version__
+from .._model.model import Model
+from .._params.domains import Integer
+from .._params.parsing import ParamsLike, check_combination
+from .._params.table import checked
+from .._train.diagnosis import warn_if_nothing_was_learnt
+from .._train.evaluation import Score
+from .._train.loop import all_callbacks
 from ..callback import TrainingCallback
 from ._collections import check_client
 from ._crew import Crew, describe_workers
 from ._link import Traffic
-from ._matrix import DaskDMatrix
+from ._matrix import DaskDMatrix, Spread, spread_of
 from ._placement import choose_workers, deal
 from ._worker import Plan, RoundResult
 
@@ -70,23 +73,23 @@ def train(
     booster = booster_to_train(params, xgb_model)
     rounds = checked("num_boost_round", num_boost_round, Integer(0))
     callbacks = all_callbacks(callbacks, verbose_eval, early_stopping_rounds, maximize)
-    run = ClusterRun(client, booster, dtrain, evals, obj)
-    if not run.evals and early_stopping_rounds:
+    session = ClusterSession(client, booster, dtrain, evals, obj)
+    if not session.evals and early_stopping_rounds:
         raise ValueError("early_stopping_rounds needs at least one set in evals=")
     history: TrainingCallback.EvalsLog = {}
     try:
-        run.start()
-        booster = grow_booster(booster, run.advance, rounds, callbacks, history, progress)
+        session.start()
+        booster = grow_booster(booster, session, rounds, callbacks, history, progress)
     finally:
         if evals_result is not None:
             evals_result.update(history)
-        run.stop()
-    warn_if_nothing_was_learnt(booster)
+        session.stop()
+    warn_if_nothing_was_learnt(model_of(booster))
     return {"booster": booster, "history": history}
 
 
-class ClusterRun:
-    """The client's stand-in for the workers' `Run`s. It keeps `booster` equal to theirs."""
+class ClusterSession:
+    """The client's stand-in for the workers' sessions. It keeps `booster` equal to theirs."""
 
     def __init__(
         self,
@@ -98,15 +101,15 @@ class ClusterRun:
     ) -> None:
         if not isinstance(dtrain, DaskDMatrix):
             raise TypeError(f"dtrain must be a DaskDMatrix, not {type_name(dtrain)}")
-        if not any(summary.weighted_rows for summary in dtrain._summaries):
+        if not any(summary.weighted_rows for summary in spread_of(dtrain).summaries):
             cause = "all weights are zero" if dtrain.num_row() else "the data has no rows"
             raise ValueError(f"there is nothing to train on: {cause}")
         if obj is not None and not callable(obj):
             raise TypeError("obj must be a function; built-in ones are named in params")
-        check_combination(booster._params, custom_objective=obj is not None)
+        check_combination(state_of(booster).params, custom_objective=obj is not None)
         self._client, self._booster, self._obj = client, booster, obj
         sets = _evaluation_sets(evals)
-        self._tables = list(dict.fromkeys([dtrain, *sets.values()]))
+        self._tables = list(dict.fromkeys([spread_of(dtrain), *sets.values()]))
         self.evals = [(self._tables.index(table), name) for name, table in sets.items()]
         self.traffic = Traffic()
         self._crew: Crew | None = None
@@ -119,35 +122,32 @@ class ClusterRun:
             booster=booster,
             obj=self._obj,
             evals=self.evals,
-            empty_tables=[table._empty for table in self._tables],
+            empty_tables=[table.empty for table in self._tables],
             row_ranges=_row_ranges(self._tables[0], hands[0]),
         )
         partitions = [
-            [[table._partitions[number] for number in hand] for hand in its_hands]
+            [[table.partitions[number] for number in hand] for hand in its_hands]
             for table, its_hands in zip(self._tables, hands, strict=True)
         ]
         self._crew = Crew(self._client, workers)
         self._crew.start([list(own) for own in zip(*partitions, strict=True)])
         started: Booster = self._crew.ask(plan)
-        model = started._trained()
-        model.attributes = booster._attributes
-        booster._adopt(model)
-        booster._params = started._params
+        model = model_of(started)
+        state_of(booster).start_growing(model)
         self._shared = model, len(model.rounds)
 
     def advance(self) -> list[Score]:
         """Add a round, and return the scores after it."""
-        booster = self._booster
-        if booster._model is not self._shared[0] or booster.num_boosted_rounds() != self._shared[1]:
+        state = state_of(self._booster)
+        if state.model is not self._shared[0] or state.rounds != self._shared[1]:
             self.stop()  # a callback has changed the model
             self.start()
         assert self._crew is not None
-        result: RoundResult = self._crew.ask(booster._params)
-        model = booster._trained()
+        result: RoundResult = self._crew.ask(state.params)
+        model = state.trained()
         features = model.schema.features
         trees = [_core.Tree.from_arrays(output, features, **its) for output, its in result.trees]
-        model.add_round(trees, result.recipe)
-        booster._row_predictor = None
+        state.add_round(trees, result.recipe)
         self._shared, self.traffic = (model, len(model.rounds)), result.traffic
         return result.scores
 
@@ -165,27 +165,27 @@ class ClusterRun:
             raise RuntimeError("the cluster has no running worker; see Client.wait_for_workers")
         layouts = []
         for table in self._tables:
-            holders = self._client.who_has(table._partitions)
-            rows = [summary.rows for summary in table._summaries]
-            layouts.append((rows, [holders.get(its.key, ()) for its in table._partitions]))
+            holders = self._client.who_has(table.partitions)
+            rows = [summary.rows for summary in table.summaries]
+            layouts.append((rows, [holders.get(its.key, ()) for its in table.partitions]))
         workers = choose_workers(available, *layouts[0])
         return workers, [deal(workers, *layout) for layout in layouts]
 
 
-def _row_ranges(table: DaskDMatrix, hands: list[list[int]]) -> list[list[tuple[int, int]]]:
-    counts = [summary.weighted_rows for summary in table._summaries]
+def _row_ranges(table: Spread, hands: list[list[int]]) -> list[list[tuple[int, int]]]:
+    counts = [summary.weighted_rows for summary in table.summaries]
     starts = [0, *itertools.accumulate(counts)]
     return [[(starts[at], counts[at]) for at in hand if counts[at]] for hand in hands]
 
 
-def _evaluation_sets(evals: Any) -> dict[str, DaskDMatrix]:
-    sets: dict[str, DaskDMatrix] = {}
+def _evaluation_sets(evals: Any) -> dict[str, Spread]:
+    sets: dict[str, Spread] = {}
     for pair in [evals] if isinstance(evals, DaskDMatrix) else evals or ():
         match pair:
             case (DaskDMatrix() as table, str() as name):
                 if name in sets:
                     raise ValueError(f"evals has two sets named {name!r}")
-                sets[name] = table
+                sets[name] = spread_of(table)
             case _:
                 raise TypeError("evals must be a list of (DaskDMatrix, name) pairs")
     return sets

@@ -13,13 +13,16 @@ from typing import Any, NoReturn
 from distributed import get_worker, secede
 from numpy.typing import NDArray
 
-from .. import __version__, _core
-from .._booster import Booster
-from .._evaluation import Score
-from .._params import Recipe
-from .._schema import Schema
-from .._session import CustomObjective, Shard
-from .._training import Run
+from .. import _core
+from .._api.booster import Booster, state_of
+from .._api.dmatrix import dataset_of
+from .._api.functions import CustomObjective
+from .._api.training import new_session
+from .._basics.version import __version__
+from .._data.schema import Schema
+from .._model.recipe import Recipe
+from .._train.evaluation import Score
+from .._train.session import Session, ShardPlace
 from ._link import Link, Traffic
 from ._mailbox import Mailbox, Stopped, find_mailbox
 from ._partition import Partition, join
@@ -69,29 +72,30 @@ def _answer_requests(mailbox: Mailbox, tables: list[list[Partition]]) -> NoRetur
     def next_request() -> Any:
         return pickle.loads(link.gather(mailbox.next_request() if leads else b"")[0])
 
-    run = _start(next_request(), tables, link)
+    plan: Plan = next_request()
+    session, state = _start(plan, tables, link), state_of(plan.booster)
     if leads:
-        mailbox.reply(pickle.dumps(run.booster))
+        mailbox.reply(pickle.dumps(plan.booster))
     while True:
         params = next_request()
-        if params != run.booster._params:
-            run.booster._params = params
-        scores = run.advance()
+        if params != state.params:
+            state.params = params
+        scores = session.advance()
         if leads:
-            trees = [(tree.output, tree.arrays()) for tree in run.session.newest_trees]
-            recipe = run.session.model.rounds[-1].recipe
+            trees = [(tree.output, tree.arrays()) for tree in session.newest_trees]
+            recipe = session.model.rounds[-1].recipe
             mailbox.reply(pickle.dumps(RoundResult(trees, recipe, scores, link.traffic)))
 
 
-def _start(plan: Plan, tables: list[list[Partition]], link: Link) -> Run:
-    worker, booster = get_worker(), plan.booster
+def _start(plan: Plan, tables: list[list[Partition]], link: Link) -> Session:
+    worker, state = get_worker(), state_of(plan.booster)
     if plan.version != __version__:
         raise RuntimeError(
             f"the client has exactgbm {plan.version}, but {worker.address} has {__version__}"
         )
     tables = [own or [empty] for own, empty in zip(tables, plan.empty_tables, strict=True)]
-    base = booster._model.schema if booster._model else None
-    own = Schema.merge([partition.matrix._training_schema(base) for partition in tables[0]], base)
+    base = state.model.schema if state.model else None
+    own = Schema.merge([dataset_of(its.matrix).training_schema(base) for its in tables[0]], base)
     schema = Schema.merge(list(map(pickle.loads, link.gather(pickle.dumps(own)))), base)
 
     matrices = {0: join(tables[0], schema)}
@@ -101,9 +105,9 @@ def _start(plan: Plan, tables: list[list[Partition]], link: Link) -> Run:
         except ValueError as error:
             raise ValueError(f"in the evaluation set {name!r}: {error}") from None
     evals = [(matrices[table], name) for table, name in plan.evals]
-    threads = booster._params.get("nthread", 0)
+    threads = state.params.get("nthread", 0)
     context = _core.Context(threads if threads > 0 else worker.state.nthreads, link)
-    shard = Shard(schema, plan.row_ranges[link.rank])
-    run = Run(booster, matrices[0], context, evals, plan.obj, None, shard=shard)
+    place = ShardPlace(schema, plan.row_ranges[link.rank])
+    session = new_session(plan.booster, matrices[0], context, evals, plan.obj, None, place=place)
     link.gather(b"")  # the client's callbacks start only once no worker has refused its rows
-    return run
+    return session

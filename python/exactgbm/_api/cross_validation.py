@@ -1,0 +1,130 @@
+"""Cross-validation."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from .._basics.extras import require
+from .._params.domains import Integer
+from .._params.parsing import ParamsLike, as_dict
+from .._params.table import checked
+from .._train.diagnosis import warn_if_nothing_was_learnt
+from .._train.folds import FoldSessions, default_folds, listed_folds
+from .._train.loop import all_callbacks, run_rounds
+from ..callback import TrainingCallback
+from .booster import Booster, model_of, state_of
+from .dmatrix import DMatrix, dataset_of
+from .functions import CustomMetric, CustomObjective
+from .training import new_session
+
+
+class Fold(NamedTuple):
+    """One of `model.cvfolds` in a callback, under XGBoost's names."""
+
+    bst: Booster
+    dtrain: DMatrix
+    dtest: DMatrix
+
+
+class Folds:
+    """What the callbacks of `cv` receive as their model: every fold's booster at once."""
+
+    def __init__(self, cvfolds: list[Fold]) -> None:
+        self.cvfolds = cvfolds
+
+    def __getitem__(self, rounds: int | slice) -> "Folds":
+        return Folds([fold._replace(bst=fold.bst[rounds]) for fold in self.cvfolds])
+
+    def set_param(self, params: ParamsLike | str, value: Any = None) -> None:
+        for fold in self.cvfolds:
+            fold.bst.set_param(params, value)
+
+    def set_attr(self, /, **attributes: Any) -> None:
+        for fold in self.cvfolds:
+            fold.bst.set_attr(**attributes)
+
+    def attr(self, key: str) -> str | None:
+        return self.cvfolds[0].bst.attr(key)
+
+    def attributes(self) -> dict[str, str]:
+        return self.cvfolds[0].bst.attributes()
+
+    def num_boosted_rounds(self) -> int:
+        return self.cvfolds[0].bst.num_boosted_rounds()
+
+    @property
+    def best_iteration(self) -> int:
+        return self.cvfolds[0].bst.best_iteration
+
+    @property
+    def best_score(self) -> float:
+        return self.cvfolds[0].bst.best_score
+
+
+def cv(
+    params: ParamsLike,
+    dtrain: DMatrix,
+    num_boost_round: int = 10,
+    nfold: int = 3,
+    *,
+    stratified: bool = False,
+    folds: Any = None,
+    metrics: str | Sequence[str] = (),
+    obj: CustomObjective | None = None,
+    maximize: bool | None = None,
+    early_stopping_rounds: int | None = None,
+    fpreproc: Callable[[DMatrix, DMatrix, dict[str, Any]], tuple[Any, Any, Any]] | None = None,
+    as_pandas: bool = True,
+    verbose_eval: bool | int | None = None,
+    show_stdv: bool = True,
+    seed: int = 0,
+    callbacks: Sequence[TrainingCallback] | None = None,
+    shuffle: bool = True,
+    custom_metric: CustomMetric | None = None,
+    progress: bool | None = None,
+) -> Any:
+    """Train one booster a fold, round by round, and return the scores over the folds.
+
+    The result has a row for each round, up to the best after early stopping, and columns such as
+    `test-rmse-mean` and `test-rmse-std`. Arguments that are not listed here are those of `train`.
+
+    Args:
+        nfold: The number of folds. They are XGBoost's for the same seed; queries stay whole.
+        stratified: Give the folds equal shares of each label. Needs scikit-learn.
+        folds: Instead, pairs of training and test rows, or a scikit-learn splitter.
+        metrics: Replaces `eval_metric`.
+        fpreproc: A function (dtrain, dtest, params) -> the same three, applied to each fold.
+        as_pandas: Return a pandas table, and else a dict of lists.
+        show_stdv: Print standard deviations with `verbose_eval`.
+        seed: The seed of the shuffle.
+        shuffle: Shuffle the rows before they are cut into folds.
+    """
+    rows = dataset_of(dtrain).rows
+    pandas = require("pandas", "pandas", "cv with as_pandas=True") if as_pandas else None
+    rounds = checked("num_boost_round", num_boost_round, Integer(0))
+    params = as_dict(params) | ({"eval_metric": metrics} if len(metrics or ()) else {})
+    callbacks = all_callbacks(
+        callbacks, verbose_eval, early_stopping_rounds, maximize, show_stdv=show_stdv
+    )
+    context = state_of(Booster(params)).new_context()
+    sizes = dtrain.get_group()
+    if folds is None:
+        folds = default_folds(rows, sizes, nfold, stratified=stratified, shuffle=shuffle, seed=seed)
+    model, sessions = Folds([]), []
+    for train_rows, test_rows in listed_folds(folds, rows, sizes, dtrain.get_label()):
+        fold = dtrain.slice(train_rows, True), dtrain.slice(test_rows, True), dict(params)
+        training, test, fold_params = fpreproc(*fold) if fpreproc else fold
+        booster, evals = Booster(fold_params), [(training, "train"), (test, "test")]
+        model.cvfolds.append(Fold(booster, training, test))
+        sessions.append(new_session(booster, training, context, evals, obj, custom_metric))
+
+    history: TrainingCallback.EvalsLog = {}
+    model = run_rounds(model, FoldSessions(sessions), rounds, callbacks, history, progress)
+    warn_if_nothing_was_learnt(model_of(model.cvfolds[0].bst))
+    end = None if model.attr("best_iteration") is None else model.best_iteration + 1
+    columns = {
+        f"{data}-{metric}-{statistic}": [pair[place] for pair in pairs[:end]]
+        for data, by_metric in history.items()
+        for metric, pairs in by_metric.items()
+        for place, statistic in enumerate(("mean", "std"))
+    }
+    return pandas.DataFrame(columns) if pandas else columns

@@ -1,0 +1,48 @@
+"""`audit` and `explain`."""
+
+from typing import Any
+
+from .._basics.extras import require
+from .._inspect.audit import Audit, audit_replay
+from .._inspect.explanation import explanation_fields
+from .._inspect.replay import Replay
+from .._params.parsing import ParamsLike
+from .booster import model_of
+from .dmatrix import DMatrix, dataset_of, unwrapped
+from .functions import CustomObjective, bound
+from .holder import booster_of, input_for
+
+
+def audit(
+    model: Any,
+    dtrain: DMatrix,
+    *,
+    obj: CustomObjective | None = None,
+    params: ParamsLike | None = None,
+) -> Audit:
+    """Replay a model on its training data, and enumerate every split of every node.
+
+    `model` is a fitted estimator or a Booster, ours or loaded from XGBoost. `obj` is the custom
+    objective that it was trained with, if any. `params` override the recorded ones; an XGBoost file
+    records few, so pass those that were not at their defaults, with `gamma` as `min_split_loss`.
+    """
+    trained = model_of(booster_of(model))
+    return audit_replay(Replay(trained, dataset_of(dtrain), bound(obj, dtrain), params))
+
+
+def explain(model: Any, data: Any, *, iteration_range: tuple[int, int] | None = None) -> Any:
+    """Return a `shap.Explanation` of the margins that the model gives these rows.
+
+    Its `values` have the shape (rows, features), or (rows, features, outputs) if there are several
+    outputs; with `base_values` they add up to the margins. Its `data` holds the features as
+    numbers, and `display_data` has the categories' names. A classifier's labels name the outputs.
+
+    Args:
+        model: A booster or a fitted estimator.
+        data: Anything that the model's `predict` takes.
+        iteration_range: As for `Booster.predict`.
+    """
+    shap = require("shap", "shap", "explain")
+    booster, data = booster_of(model), input_for(model, data)
+    values = booster.predict(data, pred_contribs=True, iteration_range=iteration_range)
+    return shap.Explanation(**explanation_fields(model_of(booster), unwrapped(data), values))

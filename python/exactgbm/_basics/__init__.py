@@ -1,0 +1,1 @@
+"""What every layer needs: limits, threads, files, optional libraries and the version."""

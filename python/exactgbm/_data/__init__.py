@@ -1,0 +1,1 @@
+"""From any input to numbers that trees can read, and the schema that describes them."""

@@ -1,0 +1,164 @@
+"""What a DMatrix holds, and the way from any input to a table that trees can read."""
+
+import math
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _core
+from .._basics.limits import MAX_ROWS
+from .dense import Dense
+from .features import Features
+from .read import checked_types, read_features, read_for_model, retyped
+from .scalars import as_marker
+from .schema import Schema
+from .sparse import Sparse
+from .targets import Floats, Targets
+
+_FLOAT_TYPES = (np.dtype(np.float32), np.dtype(np.float64))
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    """The rows of non-zero weight, presorted. `kept` has their indices, or is None for all rows."""
+
+    schema: Schema
+    table: _core.Table
+    columns: _core.Columns
+    targets: Targets
+    kept: NDArray[np.intp] | None
+
+    @property
+    def base_margin(self) -> Floats | None:
+        """(outputs, rows), shared with the dataset: copy it before adding to it."""
+        return self.targets.base_margin
+
+
+class Dataset:
+    """Features and targets, with the presorted columns of their last training.
+
+    `features` and `targets` are replaced and never changed. So datasets can share them, and whoever
+    has kept one can tell by identity whether it is still current. `targets` covers all rows, those
+    of weight 0 included.
+    """
+
+    def __init__(
+        self, features: Features, targets: Targets, declared_types: list[str] | None = None
+    ) -> None:
+        self.features, self.targets, self.declared_types = features, targets, declared_types
+        self._lock = threading.Lock()
+        self._presorted: tuple[Features, Schema | None, TrainingSet] | None = None
+
+    @staticmethod
+    def read(data: Any, missing: Any, names: Any, types: Any, **targets: Any) -> "Dataset":
+        """Copy any input. `targets` are the arguments of `Targets.updated`."""
+        features = read_features(data, as_marker(missing), names, types)
+        read_targets = Targets(features.cells.rows).updated(**targets)
+        return Dataset(features, read_targets, checked_types(types, features.schema.features))
+
+    @property
+    def rows(self) -> int:
+        return self.targets.rows
+
+    def rename(self, names: Sequence[str] | None) -> None:
+        self.features = _renamed(self.features, names)
+
+    def retype(self, types: Sequence[str] | None) -> None:
+        checked = checked_types(types, self.features.schema.features)
+        self.features, self.declared_types = retyped(self.features, checked), checked
+
+    def update(self, names: Any, types: Any, **targets: Any) -> None:
+        """Set what is not None: all of it or, after an error, nothing."""
+        new_targets = self.targets.updated(**targets)
+        types = checked_types(types, self.features.schema.features)
+        features = retyped(self.features, types)
+        if names is not None:
+            features = _renamed(features, names)
+        self.features, self.targets = features, new_targets
+        self.declared_types = types or self.declared_types
+
+    def take(self, rows: NDArray[np.intp]) -> "Dataset":
+        return Dataset(self.features.take(rows), self.targets.take(rows), self.declared_types)
+
+    def training_schema(self, base: Schema | None = None) -> Schema:
+        """The schema that `training_set` would have. Shards merge theirs with `Schema.merge`."""
+        return _for_training(self.features, self.targets.weighted_rows(), base)[1]
+
+    def training_set(
+        self, context: _core.Context, schema: Schema | None = None, *, is_shard: bool = False
+    ) -> TrainingSet:
+        """The result's schema is `schema`, if given, with any new categories appended.
+
+        Only a shard of a larger table may be left without rows.
+        """
+        with self._lock:
+            source, targets = self.features, self.targets
+            kept = targets.weighted_rows()
+            if kept is not None:
+                targets = targets.take(kept)
+            if targets.rows == 0 and not is_shard:
+                cause = "the data has no rows" if kept is None else "all weights are zero"
+                raise ValueError(f"there is nothing to train on: {cause}")
+            if self._presorted is not None:
+                old_source, old_request, old = self._presorted
+                same_rows = np.array_equal(old.kept, kept)  # type: ignore[arg-type]
+                if old_source is source and same_rows and schema in (old_request, old.schema):
+                    return replace(old, targets=targets)
+                del old
+                self._presorted = None  # frees the old columns before the new ones are made
+            features, full = _for_training(source, kept, schema)
+            table = features.recoded(full, reuse=kept is not None).table()
+            columns = _core.Columns(table, full.level_counts, context)
+            result = TrainingSet(full, table, columns, targets, kept)
+            self._presorted = source, schema, result
+            return result
+
+
+def as_table(
+    data: Any, schema: Schema, *, missing: float | None = math.nan, validate_features: bool = True
+) -> _core.Table:
+    """Any input, with the features and category codes of `schema`.
+
+    A dataset has its own `missing`. For other input NaN and None mean the schema's.
+    """
+    marker = None if missing is math.nan else as_marker(missing)
+    if (
+        type(data) is np.ndarray
+        and marker is None
+        and schema.is_plain
+        and data.dtype in _FLOAT_TYPES
+        and data.shape[1:] == (schema.features,)
+        and len(data) <= MAX_ROWS
+        and data.flags.aligned
+    ):
+        return _core.Table.dense(data)
+    return as_cells(data, schema, marker, validate=validate_features).table()
+
+
+def as_cells(
+    data: Any, schema: Schema, marker: float | None = None, *, validate: bool = True
+) -> Dense | Sparse:
+    """The values behind `as_table`."""
+    if isinstance(data, Dataset):
+        return data.features.aligned(schema, validate=validate).recoded(schema)
+    marker = schema.missing if marker is None else marker
+    return read_for_model(data, schema, marker, validate=validate)
+
+
+def _for_training(
+    features: Features, kept: NDArray[np.intp] | None, base: Schema | None
+) -> tuple[Features, Schema]:
+    if kept is not None:
+        features = features.take(kept)
+    if base is None:
+        return features, features.observed_schema()
+    features = features.aligned(base)
+    return features, features.extended_schema(base)
+
+
+def _renamed(features: Features, names: Sequence[str] | None) -> Features:
+    return replace(features, schema=features.schema.renamed(names))

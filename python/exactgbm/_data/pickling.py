@@ -1,0 +1,42 @@
+"""A dataset as built-in values and arrays, so that a pickle names none of the private classes.
+
+People keep pickles. Add keys here, with a default for the states that lack them, and drop none.
+"""
+
+from typing import Any
+
+from .dataset import Dataset
+from .dense import Dense
+from .features import Features
+from .scalars import Kind
+from .schema import FeatureType, Schema
+from .sparse import Sparse
+from .targets import Targets
+
+_SCHEMA_FIELDS = ("features", "names", "missing", "xgboost_conventions")
+_TARGET_FIELDS = (
+    *("rows", "label", "weight", "lower", "upper"),
+    *("group_starts", "base_margin", "row_numbers"),
+)
+
+
+def to_plain(dataset: Dataset) -> dict[str, Any]:
+    """The arrays are shared, not copied."""
+    cells, schema = dataset.features.cells, dataset.features.schema
+    return {
+        "cells": cells.values if isinstance(cells, Dense) else cells.matrix,
+        "absent": None if isinstance(cells, Dense) else cells.absent,
+        "schema": {name: getattr(schema, name) for name in _SCHEMA_FIELDS},
+        "types": {feature: (its.kind.value, its.levels) for feature, its in schema.types.items()},
+        "own_codes": dataset.features.own_codes,
+        "targets": {name: getattr(dataset.targets, name) for name in _TARGET_FIELDS},
+        "declared_types": dataset.declared_types,
+    }
+
+
+def from_plain(plain: dict[str, Any]) -> Dataset:
+    values, absent = plain["cells"], plain["absent"]
+    cells = Dense(values) if absent is None else Sparse(values, absent)
+    types = {at: FeatureType(Kind(kind), levels) for at, (kind, levels) in plain["types"].items()}
+    features = Features(cells, Schema(types=types, **plain["schema"]), plain["own_codes"])
+    return Dataset(features, Targets(**plain["targets"]), plain["declared_types"])

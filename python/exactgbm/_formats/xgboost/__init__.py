@@ -1,0 +1,1 @@
+"""XGBoost's model files, in JSON and UBJSON. `reader` and `writer` are the ways in."""

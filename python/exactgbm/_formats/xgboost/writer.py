@@ -1,0 +1,201 @@
+"""Models as XGBoost's JSON, which shap and Treelite read too."""
+
+import itertools
+import json
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..._basics.limits import MAX_CATEGORIES
+from ..._data.scalars import TIME_UNITS, Kind
+from ..._data.schema import Schema
+from ..._model.model import Model
+from ..._params.objectives import is_multiclass
+from ..document import Caveat
+from .categories import can_write, is_utf8, write_levels
+from .objective import base_scores, intercept_of, shortest, write_objective
+from .trees import write_tree
+
+_VERSION = (3, 4, 0)
+_FLOAT32_MAX = float(np.finfo(np.float32).max)
+# Of the span of an output's margins, the share that float32 may blur without a warning.
+_TOLERANCE = 1e-3
+# XGBoost's parser knows no other escapes than those of tab, line feed and carriage return.
+_UNREADABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
+_RESERVED_IN_NAMES = re.compile(r"[\[\]<]")
+
+
+def write(model: Model, caveat: Caveat, *, category_names: bool = True) -> bytes:
+    """Return a file of the rounds that `predict` uses by default."""
+    schema, used = model.schema, model.round_range()[1]
+    rounds = [[tree.arrays() for tree in trees] for trees in model.trees_by_round()[:used]]
+    owners = [at * model.outputs // len(trees) for trees in rounds for at in range(len(trees))]
+    arrays = list(itertools.chain.from_iterable(rounds))
+    gammas = [
+        recipe.params["gamma"] if recipe else 0.0
+        for begin, end, recipe in model.rounds[:used]
+        for _ in range(begin, end)
+    ]
+    scores = base_scores(model)
+    _check_margins(model, scores, arrays, owners, caveat)
+    _check_inputs(model, arrays, caveat)
+    codes, cats = _plan_categories(schema, category_names, caveat)
+
+    forest = {
+        "gbtree_model_param": {
+            "num_parallel_tree": str(len(rounds[-1]) // model.outputs if rounds else 1),
+            "num_trees": str(len(arrays)),
+        },
+        "iteration_indptr": [0, *itertools.accumulate(map(len, rounds))],
+        "tree_info": owners,
+        "trees": [
+            {"id": number} | write_tree(tree, schema.features, gamma, codes)
+            for number, (tree, gamma) in enumerate(zip(arrays, gammas, strict=True))
+        ],
+    }
+    has_classes = is_multiclass(model.objective)
+    learner = {
+        "attributes": _attributes(model, caveat),
+        "feature_names": _feature_names(schema, caveat),
+        "feature_types": schema.feature_types or [],
+        "gradient_booster": {"model": forest | cats, "name": "gbtree"},
+        "learner_model_param": {
+            "base_score": _spell_scores(scores, caveat),
+            "boost_from_average": "0",
+            "num_class": str(model.outputs if has_classes else 0),
+            "num_feature": str(schema.features),
+            "num_target": str(1 if has_classes else model.outputs),
+        },
+        "objective": write_objective(model),
+    }
+    document = {"learner": learner, "version": _VERSION}
+    return json.dumps(document, allow_nan=False, ensure_ascii=False, separators=(",", ":")).encode()
+
+
+def _spell_scores(scores: Any, caveat: Caveat) -> str:
+    if len(set(scores.tolist())) == 1:
+        return json.dumps(shortest(scores[0]))
+    caveat(
+        "this file needs XGBoost 3.1 or later: earlier releases load it, but ignore that each "
+        "output has its own intercept; for them, train with a single base_score"
+    )
+    return json.dumps(shortest(scores), separators=(",", ":"))
+
+
+def _check_margins(
+    model: Model, scores: Any, trees: list[dict[str, Any]], owners: list[int], caveat: Caveat
+) -> None:
+    """XGBoost keeps intercepts and leaves, and adds them up, in float32."""
+    reach, span = [abs(margin) for margin in model.intercepts], [0.0] * model.outputs
+    for tree, output in zip(trees, owners, strict=True):
+        leaves = tree["value"][tree["left"] < 0]
+        low, high = float(leaves.min()), float(leaves.max())
+        reach[output] += max(-low, high)
+        span[output] += high - low
+    if max(reach) > _FLOAT32_MAX:
+        raise ValueError("XGBoost cannot hold this model: its margins can overflow float32")
+    for output, intercept in enumerate(model.intercepts):
+        theirs = intercept_of(model.objective, float(scores[output]), _VERSION)
+        if abs(theirs - intercept) > _TOLERANCE * max(1.0, abs(intercept)):
+            caveat(
+                f"XGBoost's base_score cannot hold the intercept {intercept:.6g}, so its margins "
+                f"are off by {theirs - intercept:.3g}"
+            )
+        elif (step := max(reach[output] * 2**-24, 2**-149)) > _TOLERANCE * span[output] > 0:
+            caveat(
+                f"XGBoost's float32 margins move in steps of about {step:.3g} here, and this "
+                f"model's span only {span[output]:.3g}; centre and scale the labels, or use ONNX"
+            )
+
+
+def _check_inputs(model: Model, trees: list[dict[str, Any]], caveat: Caveat) -> None:
+    """Name the input that XGBoost would read in another way."""
+    schema = model.schema
+    merged, zero_is_not_missing = set(), False
+    for tree in trees:
+        merged.update(tree["feature"][tree["needs_float64"]].tolist())
+        differs = tree["categorical"] | ((tree["threshold"] > 0) != tree["missing_left"])
+        zero_is_not_missing |= bool(differs[tree["left"] >= 0].any())
+    if merged:
+        caveat(
+            f"XGBoost rounds its input to float32, which merges training values of "
+            f"{_listed(schema, sorted(merged))} that this model splits between, so it predicts "
+            "something else for those rows; subtract an offset, train on float32, or use ONNX"
+        )
+    if schema.missing is not None:
+        caveat(
+            f"XGBoost's files do not hold missing={schema.missing:g}; give it to XGBoost's "
+            "DMatrix, or replace that value by NaN"
+        )
+    if model.saw_absent_zeros and zero_is_not_missing:
+        caveat(
+            "this model was trained on a sparse matrix, whose absent entries were zeros; XGBoost "
+            "takes them for missing, so give it dense input, or train with missing=0"
+        )
+    for kind, unit in TIME_UNITS.items():
+        if times := [feature for feature, its in schema.types.items() if its.kind is kind]:
+            caveat(f"XGBoost takes no {kind} values; give it {_listed(schema, times)} in {unit}")
+
+
+def _plan_categories(
+    schema: Schema, with_names: bool, caveat: Caveat
+) -> tuple[dict[int, Sequence[Any]], dict[str, Any]]:
+    """Return the features' codes where they are not ours, and the entry for the names if any."""
+    named = {at: its.levels for at, its in schema.types.items() if its.kind is Kind.CATEGORY}
+    levels = itertools.chain.from_iterable(named.values())
+    # XGBoost takes the numbers in an array for codes, so those that we took for names become codes.
+    from_array = schema.names is None and not schema.xgboost_conventions
+    if not named or (
+        from_array and all(type(x) is int and 0 <= x < MAX_CATEGORIES for x in levels)
+    ):
+        return named, {}
+    columns = _listed(schema, sorted(named))
+    order = "a code is a category's place among the levels in exactgbm's own JSON"
+    if not with_names:
+        caveat(f"the file has no names for the categories of {columns}, so give codes: {order}")
+        return {}, {}
+    unfit = [at for at in schema.categorical if at not in named or not can_write(named[at])]
+    if unfit:
+        raise ValueError(
+            f"XGBoost cannot name the categories of {_listed(schema, unfit)}: they must be all "
+            'text or all integers; format="xgboost-codes" leaves the names out'
+        )
+    caveat(
+        f"only XGBoost 3.1 and later (3.4 for non-ASCII names) find the categories of {columns} by "
+        f"name, and only in a data frame; other input must hold codes: {order}. Treelite needs "
+        'format="xgboost-codes"'
+    )
+    return {}, {"cats": write_levels(schema)}
+
+
+def _feature_names(schema: Schema, caveat: Caveat) -> list[str]:
+    names = schema.feature_names or []
+    unfit = [at for at, name in enumerate(names) if _RESERVED_IN_NAMES.search(name)]
+    unfit += [at for at, name in enumerate(names) if not _is_readable(name)]
+    if unfit:
+        caveat(
+            f"XGBoost does not take the name of {_listed(schema, sorted(set(unfit)))}, so the file "
+            "has no feature names, and columns go by position"
+        )
+    return [] if unfit else names
+
+
+def _attributes(model: Model, caveat: Caveat) -> dict[str, str]:
+    readable = {}
+    for key, text in sorted(model.attributes.items()):
+        if _is_readable(key + text):
+            readable[key] = text
+        else:
+            caveat(f"XGBoost cannot read the attribute {key!r}, so it is left out")
+    return readable
+
+
+def _is_readable(text: str) -> bool:
+    return is_utf8(text) and not _UNREADABLE.search(text)
+
+
+def _listed(schema: Schema, features: list[int]) -> str:
+    more = f" and {len(features) - 5} more" if len(features) > 5 else ""
+    return ", ".join(map(schema.describe, features[:5])) + more

@@ -1,1 +1,0 @@
-"""Turns what users hand in into the tables and targets that the core reads."""

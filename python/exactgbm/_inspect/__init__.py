@@ -1,0 +1,1 @@
+"""Looking into a model: dumps, importance, SHAP explanations, and replays of its training."""

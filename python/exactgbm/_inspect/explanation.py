@@ -1,0 +1,59 @@
+"""SHAP values in the form that the shap library draws."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._data.dataset import as_cells
+from .._data.schema import Schema
+from .._model.classes import stored_classes
+from .._model.model import Model
+from .dumps import feature_name
+
+_NO_CATEGORY = "(missing or unseen)"
+
+
+def explanation_fields(model: Model, data: Any, values: NDArray[np.float64]) -> dict[str, Any]:
+    """Return the arguments of `shap.Explanation`, given the rows' `pred_contribs`."""
+    schema, output_names = model.schema, None
+    if model.outputs > 1:
+        values = values.transpose(0, 2, 1)
+        names = stored_classes(model)
+        if names is None:
+            names = model.objective_params.get("quantile_alpha", range(model.outputs))
+        output_names = [str(name) for name in names]
+    numbers = _numbers(data, schema)
+    features = (feature_name(schema.names, feature) for feature in range(schema.features))
+    return {
+        "values": values[:, :-1],
+        "base_values": values[:, -1],
+        "data": numbers,
+        "display_data": _named(numbers, schema) if schema.categorical else None,
+        "feature_names": [_as_text(name) if name.count("$") > 1 else name for name in features],
+        "output_names": output_names,
+    }
+
+
+def _numbers(data: Any, schema: Schema) -> NDArray[np.float64]:
+    """Missing categories get a code of their own: shap gives an axis one tick for each code."""
+    columns = as_cells(data, schema).columns(list(range(schema.features)))
+    numbers = np.stack(list(columns), axis=1, dtype=np.float64)
+    for feature in schema.categorical:
+        codes, count = numbers[:, feature], len(schema.type_of(feature).levels)
+        codes[~((codes >= 0) & (codes < count))] = count
+    return numbers
+
+
+def _named(numbers: NDArray[np.float64], schema: Schema) -> NDArray[Any]:
+    shown = numbers.astype(object)
+    for feature in schema.categorical:
+        levels = (_as_text(str(level)) for level in schema.type_of(feature).levels)
+        names = np.array([*levels, _NO_CATEGORY], dtype=object)
+        shown[:, feature] = names[numbers[:, feature].astype(np.intp)]
+    return shown
+
+
+def _as_text(name: str) -> str:
+    """shap hands names to matplotlib, which reads what lies between two $ as a formula."""
+    return name.replace("$", r"\$")

@@ -1,0 +1,118 @@
+"""Going through a model's rounds again on its training rows."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import NoReturn
+
+import numpy as np
+
+from .. import _core
+from .._basics.threads import thread_count
+from .._data.dataset import Dataset
+from .._data.dense import Dense
+from .._model.model import Margins, Model
+from .._model.recipe import Recipe
+from .._model.state import BoosterState
+from .._params.parsing import Params, ParamsLike, parse
+from .._train.gradients import BoundObjective
+from .._train.session import Session
+
+_SAMPLING = ("subsample", "colsample_bytree", "colsample_bylevel", "colsample_bynode")
+
+
+@dataclass(frozen=True)
+class ReplayedRound:
+    """A round, with the margins before and after it and the gradients that it was fitted to."""
+
+    number: int
+    first_tree: int
+    trees: list[_core.Tree]
+    params: _core.TreeParams
+    loss: _core.Objective | None  # None with a custom objective
+    before: Margins
+    after: Margins
+    g: Margins
+    h: Margins
+
+    def request(self, place: int) -> _core.ReplayRequest:
+        """Describe the round's tree number `place` to the core."""
+        tree = self.trees[place]
+        parallel = sum(earlier.output == tree.output for earlier in self.trees[:place])
+        g, h = self.g[tree.output], self.h[tree.output]
+        return _core.ReplayRequest(tree, self.params, self.number, parallel, g, h)
+
+
+class Replay:
+    """The rounds of `model` on `data`. `params` override those that the model records."""
+
+    def __init__(
+        self, model: Model, data: Dataset, obj: BoundObjective | None, params: ParamsLike | None
+    ) -> None:
+        if model.has_gaps:
+            raise ValueError("a slice that lacks earlier rounds cannot be replayed")
+        self._model, self._obj, self._given = model, obj, parse(params)
+        self.context = _core.Context(thread_count(self._given.get("nthread", 0)))
+        if model.forest.round_to_float32:
+            data = _rounded_to_float32(data)
+        # A model without rounds needs no gradients, and so no labels either.
+        first, first_obj = self._settings(0) if model.rounds else (model.latest_params(), _unused)
+        state = BoosterState(first, model.select([]))
+        self._session = Session(state, data, self.context, obj=first_obj)
+
+    def replayer(self) -> _core.Replayer:
+        return _core.Replayer(self._session.rows.columns, self.context)
+
+    def rounds(self, first: int = 0) -> Iterator[ReplayedRound]:
+        """Yield the rounds from `first` on. A replay goes through them once."""
+        session = self._session
+        for number, trees in enumerate(self._model.trees_by_round()):
+            if number < first:
+                session.append(trees)
+                continue
+            session.state.params, session.obj = self._settings(number)
+            before = session.kept_margins.copy()
+            g, h = session.gradients()
+            session.append(trees)
+            yield ReplayedRound(
+                number,
+                self._model.rounds[number].begin,
+                trees,
+                session.tree_params,
+                session.loss if session.obj is None else None,
+                before,
+                session.kept_margins,
+                g,
+                h,
+            )
+
+    def _settings(self, number: int) -> tuple[Params, BoundObjective | None]:
+        """Return a round's parameters, and its objective if that is a custom one."""
+        model = self._model
+        recipe: Recipe | None = model.rounds[number].recipe
+        # Another library's model has no guard on rare categories unless `params` says so.
+        recorded = recipe.params if recipe else {"min_category_rows": 0.0}
+        params: Params = {"objective": model.objective}
+        params |= model.objective_params | recorded | self._given
+        if recipe is None:
+            for name in _SAMPLING:
+                if params.get(name, 1) < 1:
+                    raise ValueError(f"the draws of {name} in an imported model cannot be replayed")
+            return params, self._obj
+        if recipe.custom_objective and self._obj is None:
+            raise ValueError(f"round {number} used a custom objective; pass it as obj=")
+        return params, self._obj if recipe.custom_objective else None
+
+
+def _unused(margins: Margins) -> NoReturn:
+    raise AssertionError("there is no round to replay")
+
+
+def _rounded_to_float32(data: Dataset) -> Dataset:
+    """Return the data as a model from XGBoost sees it."""
+    cells = data.features.cells
+    with np.errstate(over="ignore"):
+        if isinstance(cells, Dense):
+            cells = Dense(cells.values.astype(np.float32, order="F", copy=False))
+        else:
+            cells = replace(cells, matrix=cells.matrix.astype(np.float32))
+    return Dataset(replace(data.features, cells=cells), data.targets)

@@ -1,0 +1,1 @@
+"""A model as data, the state of a booster, and prediction."""

@@ -1,0 +1,25 @@
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactgbm._core import Forest
+from exactgbm._data.schema import Schema
+
+class RowReader:
+    def __init__(self, schema: Schema) -> None: ...
+
+class RowPredictor:
+    def __init__(
+        self,
+        forest: Forest,
+        begin: int,
+        end: int,
+        intercepts: Sequence[float],
+        objective: str | None,
+        schema: Schema,
+        *,
+        argmax: bool = False,
+    ) -> None: ...
+    def __call__(self, row: Any) -> float | NDArray[np.float64]: ...

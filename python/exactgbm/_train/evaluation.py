@@ -1,0 +1,112 @@
+"""Scoring a growing model on evaluation sets."""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _core
+from .._data.dataset import Dataset
+from .._model.model import Margins, Model
+from .._model.prediction import from_margins
+from .._params.parsing import Params, value_of
+from .._params.table import TABLE, Scope
+from .margins import RunningMargins
+
+# `train`'s `custom_metric`, with its DMatrix filled in: from predictions to named values.
+BoundMetric = Callable[[NDArray[np.float64]], Any]
+Score = tuple[str, str, Any]  # the set's name, the metric's name and the value
+
+_METRIC_SETTINGS = (
+    *("eval_metric", "disable_default_eval_metric"),
+    *(parameter.name for parameter in TABLE[Scope.OBJECTIVE]),
+)
+
+
+class EvaluationSet:
+    """A named dataset, with its margins and metrics kept from one round to the next.
+
+    `custom_metric` receives margins if `output_margin`, and else predictions.
+    """
+
+    def __init__(
+        self,
+        data: Dataset,
+        name: str,
+        custom_metric: BoundMetric | None = None,
+        *,
+        output_margin: bool = False,
+    ) -> None:
+        self.data, self.name = data, name
+        self.custom_metric, self.output_margin = custom_metric, output_margin
+        self._sources: tuple[object, ...] = (None, None, None, None)
+        self._params: Params | None = None
+        self._settings: Params = {}
+        self._metrics: list[tuple[str, _core.Metric]] = []
+        self._margins: RunningMargins | None = None
+
+    def scores(
+        self,
+        model: Model,
+        params: Params,
+        context: _core.Context,
+        known_margins: Callable[[], Margins] | None = None,
+    ) -> list[Score]:
+        """Score all of the model's rounds. A session on the same data has `known_margins`."""
+        try:
+            self._refresh(model, params)
+            if known_margins is not None:
+                margins = known_margins()
+            else:
+                self._margins = self._margins or RunningMargins(model, self.data)
+                margins = self._margins.current(context)
+            values = {name: metric.evaluate(margins, context) for name, metric in self._metrics}
+        except ValueError as error:
+            raise ValueError(f"in the evaluation set {self.name!r}: {error}") from None
+        scores = [(self.name, metric, value) for metric, value in values.items()]
+        if self.custom_metric is not None:
+            transform = not self.output_margin
+            predictions = from_margins(model.objective, margins.copy(), transform=transform)
+            for metric, value in _named_values(self.custom_metric(predictions)):
+                if metric in values:
+                    raise ValueError(
+                        f"two metrics are named {metric!r}; rename custom_metric's, or set "
+                        "disable_default_eval_metric"
+                    )
+                values[metric] = value
+                scores.append((self.name, metric, value))
+        return scores
+
+    def _refresh(self, model: Model, params: Params) -> None:
+        """Follow what a callback may have changed."""
+        targets = self.data.targets
+        sources = model, model.schema, self.data.features, targets
+        if any(map(operator.is_not, sources, self._sources)):
+            self._sources, self._margins, self._params = sources, None, None
+        if params is self._params:
+            return
+        settings = {name: value_of(params, name) for name in _METRIC_SETTINGS}
+        if self._params is None or settings != self._settings:
+            self._metrics = [
+                (name, _core.Metric(name, model.objective, settings, **targets.as_arguments()))
+                for name in _metric_names(model.objective, settings)
+            ]
+        self._params, self._settings = params, settings
+
+
+def _metric_names(objective: str, settings: Params) -> list[str]:
+    if settings["eval_metric"] or settings["disable_default_eval_metric"]:
+        return settings["eval_metric"] or []
+    return [_core.default_metric(objective, settings)]
+
+
+def _named_values(result: Any) -> list[tuple[str, float]]:
+    pairs = result if isinstance(result, list) else [result]
+    try:
+        return [(str(name), float(value)) for name, value in pairs]
+    except (TypeError, ValueError):
+        raise TypeError(
+            f"custom_metric must return (name, value) or a list of such pairs; got {result!r:.80}"
+        ) from None

@@ -1,0 +1,72 @@
+"""Cutting rows into folds, and advancing the folds together."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._basics.extras import require
+from .._params.domains import Integer
+from .._params.table import checked
+from .evaluation import Score
+from .session import Session
+
+Rows = NDArray[np.intp]
+Sizes = NDArray[np.int64]  # of the query groups; empty if there are none
+
+
+class FoldSessions:
+    """A session for each fold. Its scores are the mean and the standard deviation of theirs."""
+
+    def __init__(self, sessions: list[Session]) -> None:
+        self._sessions = sessions
+
+    def advance(self) -> list[Score]:
+        by_fold = [session.advance() for session in self._sessions]
+        names = [score[:2] for score in by_fold[0]]
+        if any([score[:2] for score in scores] != names for scores in by_fold):
+            raise ValueError("every fold must be scored with the same metrics")
+        values = np.array([[score[2] for score in scores] for scores in by_fold])
+        pairs = zip(values.mean(axis=0).tolist(), values.std(axis=0).tolist(), strict=True)
+        return [(*name, pair) for name, pair in zip(names, pairs, strict=True)]
+
+
+def default_folds(
+    rows: int, sizes: Sizes, nfold: int, *, stratified: bool, shuffle: bool, seed: int
+) -> Any:
+    """Return XGBoost's folds for this seed, in a form that `listed_folds` takes."""
+    nfold = checked("nfold", nfold, Integer(2))
+    seed = checked("seed", seed, Integer(0, 2**32 - 1))
+    if stratified:
+        if len(sizes):
+            raise ValueError("stratified folds would cut query groups apart")
+        splitters = require("sklearn.model_selection", "sklearn", "cv with stratified=True")
+        return splitters.StratifiedKFold(
+            nfold, shuffle=shuffle, random_state=seed if shuffle else None
+        )
+    units = len(sizes) or rows
+    if nfold > units:
+        kind = "query groups" if len(sizes) else "rows"
+        raise ValueError(f"nfold is {nfold}, but there are only {units} {kind}")
+    order = np.random.RandomState(seed).permutation(units) if shuffle else np.arange(units)
+    parts = np.array_split(order, nfold)
+    if len(sizes):
+        parts = [_rows_of_groups(groups, sizes) for groups in parts]
+    return [(np.concatenate(parts[:k] + parts[k + 1 :]), parts[k]) for k in range(nfold)]
+
+
+def _rows_of_groups(groups: Rows, sizes: Sizes) -> Rows:
+    old_ends, chosen = np.cumsum(sizes)[groups], sizes[groups]
+    return np.arange(chosen.sum()) + np.repeat(old_ends - np.cumsum(chosen), chosen)
+
+
+def listed_folds(folds: Any, rows: int, sizes: Sizes, label: NDArray[np.float64]) -> list[Any]:
+    """Return pairs of training rows and test rows, from such pairs or from a splitter."""
+    if hasattr(folds, "get_n_splits"):
+        groups = np.repeat(np.arange(len(sizes)), sizes) if len(sizes) else None
+        folds = folds.split(np.empty(rows), label if len(label) else None, groups)
+    pairs = list(folds) if isinstance(folds, Iterable) else []
+    if not pairs or not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs):
+        raise TypeError("folds must be a splitter, or pairs of training rows and test rows")
+    return pairs

@@ -1,0 +1,36 @@
+"""Includes run one way, and only the bindings know Python."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+CSRC = Path(__file__).parents[3] / "csrc"
+LAYERS = [{"runtime"}, {"data"}, {"split", "objective", "model"}, {"grow"}, {"bindings"}]
+FOLDERS = sorted(path.name for path in CSRC.iterdir() if path.is_dir())
+
+
+def includes(folder):
+    for path in sorted((CSRC / folder).rglob("*.*")):
+        for line in re.findall(r"^\s*#\s*include\s*(\S+)", path.read_text("utf-8"), re.MULTILINE):
+            yield path.name, line
+
+
+def test_every_folder_has_a_layer():
+    assert set(FOLDERS) == set().union(*LAYERS)
+
+
+@pytest.mark.parametrize("folder", FOLDERS)
+def test_a_folder_includes_only_itself_and_lower_layers(folder):
+    height = next(at for at, layer in enumerate(LAYERS) if folder in layer)
+    allowed = {folder}.union(*LAYERS[:height])
+    used = [(name, header, header[1:].partition("/")[0]) for name, header in includes(folder)]
+    own = [entry for entry in used if entry[1].startswith('"') or entry[2] in FOLDERS]
+    assert own
+    assert [(name, header) for name, header, source in own if source not in allowed] == []
+
+
+def test_only_the_bindings_know_python():
+    python = re.compile(r"pybind11|Python\.h|numpy")
+    knowing = {its for its in FOLDERS for _, header in includes(its) if python.search(header)}
+    assert knowing == {"bindings"}
