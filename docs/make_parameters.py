@@ -66,7 +66,7 @@ def row(parameter: Parameter) -> str:
     default = "" if parameter.default in (None, []) else f"`{json.dumps(parameter.default)}`"
     meaning = parameter.help
     if parameter.objectives:
-        meaning += f" For {code(parameter.objectives + parameter.metrics)}."
+        meaning += f" For {code([*parameter.objectives, *parameter.metrics])}."
     values = parameter.domain.describe().replace('"', "`")
     return f"| {name} | {default} | {values} | {meaning} |\n"
 
