@@ -1,6 +1,7 @@
 """From a raw table of 4,454 loans to a tuned, explained and saved model.
 
 The table has strings and missing values, and its labels are "good" and "bad". Nothing is encoded.
+It is from Lluís A. Belanche Muñoz, by way of Gaston Sanchez and the R package modeldata.
 Writes credit.json and credit_shap.png to the current folder.
 """
 
