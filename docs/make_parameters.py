@@ -12,8 +12,10 @@ OPENING = """\
 
 <!-- Made by docs/make_parameters.py from python/exactgbm/_params/table.py; edit those. -->
 
-The names are XGBoost's, plus `post_prune`, `min_category_rows` and `split_search`. **`gamma` is on
-another scale:** XGBoost's is twice ours, so pass its value as `min_split_loss`.
+Parameters say which loss to minimise, and how large the trees may grow. You pass them to `train`
+in a dict, or to [an estimator](scikit-learn.md) as keywords. The names are XGBoost's, plus
+`post_prune`, `min_category_rows` and `split_search`. **`gamma` is on another scale:** XGBoost's is
+twice ours, so pass its value as `min_split_loss`.
 
 ```python
 import numpy as np
@@ -35,8 +37,10 @@ booster = egb.train(params, dtrain, 20)
 - Numbers may be NumPy scalars or text, and lists may be text such as `"(1,0,-1)"`.
 - An unknown name, a value out of range, or two different values for one parameter raise
   `ValueError`. A value of the wrong type raises `TypeError`.
-- When `xgb_model=` continues a model, the parameters of its last round hold where `params` is
-  silent. `objective`, `num_class`, `quantile_alpha` and `base_score` cannot change.
+- When `xgb_model=` continues a model, each parameter that you leave out keeps the value of the
+  model's last round. `objective`, `num_class`, `quantile_alpha` and `base_score` cannot change.
+
+In the tables, numbers such as (12) name [the equations of the method](method.md#the-equations).
 """
 
 NOTES = {
@@ -78,7 +82,8 @@ def page() -> str:
         head = "| Name (alias) | Default | Values | Meaning |\n|---|---|---|---|\n"
         parts.append(head + "".join(map(row, parameters)))
     refused = "".join(
-        f"| {code(name for name in REFUSED if REFUSED[name] == reason)} | {reason} |\n"
+        f"| {code(name for name in REFUSED if REFUSED[name] == reason)} | "
+        f"{reason[0].upper()}{reason[1:]}. |\n"
         for reason in dict.fromkeys(REFUSED.values())
     )
     parts += ["## Refused\n", "| Name | Why, or what to do |\n|---|---|\n" + refused]

@@ -46,8 +46,8 @@ void Grower::grow_every_node() {
 void Grower::grow_best_first() {
   const TreeParams& params = rules_.params();
   const auto priority = [&](const GrowingNode* node) {
-    const int level = params.grow_policy == GrowPolicy::kDepthwise ? node->depth : 0;
-    return std::tuple(-level, gain_of(node->rule, node->best.score), -node->index);
+    const int depth = params.grow_policy == GrowPolicy::kDepthwise ? node->depth : 0;
+    return std::tuple(-depth, gain_of(node->rule, node->best.score), -node->index);
   };
   const auto later = [&](GrowingNode* a, GrowingNode* b) { return priority(a) < priority(b); };
   std::priority_queue<GrowingNode*, std::vector<GrowingNode*>, decltype(later)> waiting(later);
@@ -112,7 +112,7 @@ void Grower::prune() {
   }
 }
 
-// Numbers the nodes level by level, so that the order in which they grew leaves no trace.
+// Numbers the nodes breadth first, so that the order in which they grew leaves no trace.
 GrownTree Grower::finish() {
   GrownTree grown{{}, {0}};
   Tree& tree = grown.tree;

@@ -102,9 +102,9 @@ NodeGains Replayer::audit(const ReplayedTree& replayed) {
   const Tree& tree = replayed.tree;
   TreeRules rules = start(replayed);
   NodeGains gains{std::vector<double>(nodes_.size()), std::vector<double>(nodes_.size())};
-  for (std::vector<Family> level{{nullptr, &nodes_[0], nullptr}}; !level.empty();) {
-    search_->find_splits(level);
-    for (const Family& family : std::exchange(level, {})) {
+  for (std::vector<Family> batch{{nullptr, &nodes_[0], nullptr}}; !batch.empty();) {
+    search_->find_splits(batch);
+    for (const Family& family : std::exchange(batch, {})) {
       for (const SearchNode* child : {family.smaller, family.larger}) {
         if (!child) continue;
         const NodeIndex index = child->index;
@@ -113,7 +113,7 @@ NodeGains Replayer::audit(const ReplayedTree& replayed) {
           gains.best[index] = std::max(gains.best[index], 0.0);  // pruned afterwards
           continue;
         }
-        level.push_back(follow(tree, index, rules));
+        batch.push_back(follow(tree, index, rules));
         gains.own[index] = own_gain(nodes_[index], rules);
       }
     }

@@ -9,7 +9,7 @@ TreeDraws::TreeDraws(uint64_t seed, int round, int output, int parallel_tree) {
   const Draws tree = Draws(seed).derive(0).derive(round).derive(output).derive(parallel_tree);
   rows = tree.derive(0);
   tree_features = tree.derive(1);
-  level_features = tree.derive(2);
+  depth_features = tree.derive(2);
   node_features = tree.derive(3);
 }
 

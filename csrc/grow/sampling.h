@@ -31,7 +31,7 @@ class Draws {
 struct TreeDraws {
   TreeDraws(uint64_t seed, int round, int output, int parallel_tree);
 
-  Draws rows, tree_features, level_features, node_features;
+  Draws rows, tree_features, depth_features, node_features;
 };
 
 // Keeps max(1, floor(rate * count)) of the features in `from`.

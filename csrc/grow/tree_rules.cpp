@@ -89,12 +89,12 @@ NodeRule TreeRules::rule_for(GradientPair total, size_t rows, WeightLimits limit
 FeatureSet TreeRules::features_for(const GrowingNode& node) {
   FeatureSet features = tree_features_;
   if (params_.colsample_bylevel < 1) {
-    while (std::ssize(level_features_) <= node.depth) {
-      const Draws draws = draws_.level_features.derive(level_features_.size());
-      level_features_.push_back(
+    while (std::ssize(depth_features_) <= node.depth) {
+      const Draws draws = draws_.depth_features.derive(depth_features_.size());
+      depth_features_.push_back(
           sample_features(tree_features_, features_, params_.colsample_bylevel, draws));
     }
-    features = level_features_[node.depth];
+    features = depth_features_[node.depth];
   }
   features = sample_features(features, features_, params_.colsample_bynode, node.draws.derive(2));
   if (node.path.empty()) return features;

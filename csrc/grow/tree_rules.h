@@ -64,7 +64,7 @@ class TreeRules {
   NodeRule shared_{};  // the members that all nodes share, and the root's limits
   double gamma_;       // while growing
   FeatureSet tree_features_;
-  std::vector<FeatureSet> level_features_;
+  std::vector<FeatureSet> depth_features_;
 };
 
 }  // namespace exactgbm

@@ -66,11 +66,11 @@ void CodeBook::index_features() {
 
 void CodeBook::append_cuts(std::vector<double> cuts) {
   CutIndex index{{}, 1, static_cast<CellCode>(cuts.size() + 1)};
-  for (size_t size = cuts.size(); size >= kCutsPerLine; size /= kCutsPerLine) ++index.levels;
-  for (int level = index.levels; level-- > 0;) {
+  for (size_t size = cuts.size(); size >= kCutsPerLine; size /= kCutsPerLine) ++index.tiers;
+  for (int tier = index.tiers; tier-- > 0;) {
     const size_t full_lines = cuts.size() / kCutsPerLine;
     cuts.resize((full_lines + 1) * kCutsPerLine, std::numeric_limits<double>::quiet_NaN());
-    index.level_starts[level] = static_cast<uint32_t>(cuts_.size());
+    index.tier_starts[tier] = static_cast<uint32_t>(cuts_.size());
     cuts_.insert(cuts_.end(), cuts.begin(), cuts.end());
     for (size_t line = 0; line < full_lines; ++line)
       cuts[line] = cuts[(line + 1) * kCutsPerLine - 1];
@@ -88,7 +88,7 @@ int CodeBook::slot_of(FeatureIndex feature) const {
 
 CellCode CodeBook::code_below(int slot, double cut) const {
   const CutIndex& index = indexes_[slot];
-  const double* cuts = &cuts_[index.level_starts[index.levels - 1]];
+  const double* cuts = &cuts_[index.tier_starts[index.tiers - 1]];
   return static_cast<CellCode>(std::lower_bound(cuts, cuts + index.missing_right - 1, cut) - cuts);
 }
 

@@ -20,17 +20,17 @@ bool subsets_fit(TreeSpan trees, const CodeBook& book) {
 }
 
 // The top ends above the first categorical split.
-int count_top_levels(const Tree& tree, int most) {
-  std::vector<NodeIndex> level{0}, next;
-  for (int levels = 0; levels < most; ++levels) {
-    for (const NodeIndex index : level) {
+int count_top_depth(const Tree& tree, int most) {
+  std::vector<NodeIndex> nodes{0}, next;
+  for (int depth = 0; depth < most; ++depth) {
+    for (const NodeIndex index : nodes) {
       const Node& node = tree.nodes[index];
       if (node.is_leaf()) continue;
-      if (node.categorical) return levels;
+      if (node.categorical) return depth;
       next.insert(next.end(), {node.left, node.left + 1});
     }
-    if (next.empty()) return levels;
-    level.swap(next);
+    if (next.empty()) return depth;
+    nodes.swap(next);
     next.clear();
   }
   return most;
@@ -59,8 +59,8 @@ std::unique_ptr<const CodedTrees> CodedTrees::of(TreeSpan trees, bool round_to_f
 }
 
 void CodedTrees::append(const Tree& tree) {
-  const int top_levels = count_top_levels(tree, kernels_.most_top_levels);
-  const size_t top_splits = (size_t{1} << top_levels) - 1;
+  const int top_depth = count_top_depth(tree, kernels_.most_top_depth);
+  const size_t top_splits = (size_t{1} << top_depth) - 1;
   Layout& layout = layouts_.emplace_back();
   bool categorical = false;
   std::vector<NodeIndex> order{0};  // breadth first; within the top a leaf is both its children
@@ -81,8 +81,8 @@ void CodedTrees::append(const Tree& tree) {
   }
   if (!categorical) layout.subsets = std::vector<LowerSubset>();
   trees_.push_back({layout.top.data(), layout.lower.data(), layout.values.data(),
-                    categorical ? layout.subsets.data() : nullptr, nullptr, top_levels,
-                    tree.depth() - top_levels, tree.output});
+                    categorical ? layout.subsets.data() : nullptr, nullptr, top_depth,
+                    tree.depth() - top_depth, tree.output});
 }
 
 LowerNode CodedTrees::encode_split(const Node& node) const {

@@ -11,7 +11,7 @@ namespace exactgbm::EXACTGBM_TARGET {
 namespace {
 
 constexpr int kCodeLanes = 4 * kLanes;
-constexpr int kMostTopLevels = tuning::most_top_levels(kLanes);
+constexpr int kMostTopDepth = tuning::most_top_depth(kLanes);
 constexpr int kVectorsInStep = tuning::vectors_in_step(kLanes);
 
 using Codes = CellCode __attribute__((vector_size(8 * kLanes)));
@@ -53,10 +53,10 @@ EXACTGBM_INLINE int count_reached(const Value* line, Value x) {
 template <class Value>
 void encode(const CutIndex& index, const Value* cuts, const Value* values, int count,
             CellCode* __restrict columns) {
-  const Value* first_line = cuts + index.level_starts[0];
+  const Value* first_line = cuts + index.tier_starts[0];
   for (int i = 0; i < count; ++i) columns[i] = count_reached(first_line, values[i]);
-  for (int level = 1; level < index.levels; ++level) {
-    const Value* lines = cuts + index.level_starts[level];
+  for (int tier = 1; tier < index.tiers; ++tier) {
+    const Value* lines = cuts + index.tier_starts[tier];
     for (int i = 0; i < count; ++i) {
       const size_t passed = static_cast<size_t>(columns[i]) * kCutsPerLine;
       columns[i] = passed + count_reached(lines + passed, values[i]);
@@ -73,17 +73,17 @@ struct Exits {
   Codes vectors[kVectorsInStep];
 };
 
-// Where each row leaves the kLevels levels that begin at `split`, counted from the left.
-template <int kLevels>
+// Where each row leaves the subtree of depth kDepth that begins at `split`, counted from the left.
+template <int kDepth>
 EXACTGBM_INLINE Exits find_exits(const TopSplit* top, int split, const CellCode* rows) {
-  if constexpr (kLevels == 0) {
+  if constexpr (kDepth == 0) {
     return {};
   } else {
-    Exits exits = find_exits<kLevels - 1>(top, 2 * split + 1, rows);
-    const Exits right = find_exits<kLevels - 1>(top, 2 * split + 2, rows);
+    Exits exits = find_exits<kDepth - 1>(top, 2 * split + 1, rows);
+    const Exits right = find_exits<kDepth - 1>(top, 2 * split + 2, rows);
     const CellCode* column = rows + top[split].column_start;
     const auto threshold = Codes(CodePairs{} + top[split].threshold_pair);
-    constexpr CellCode kLeftExits = 1 << (kLevels - 1);
+    constexpr CellCode kLeftExits = 1 << (kDepth - 1);
     for (int v = 0; v < kVectorsInStep; ++v) {
       const Codes codes = load<Codes>(column + v * kCodeLanes);
       exits.vectors[v] = codes > threshold ? right.vectors[v] + kLeftExits : exits.vectors[v];
@@ -92,16 +92,16 @@ EXACTGBM_INLINE Exits find_exits(const TopSplit* top, int split, const CellCode*
   }
 }
 
-template <int kLevels = kMostTopLevels>
+template <int kDepth = kMostTopDepth>
 void cross_top(const CodedTree& tree, const CellCode* block, int rows, CellCode* __restrict exits) {
-  if constexpr (kLevels > 0) {
-    if (tree.top_levels < kLevels) return cross_top<kLevels - 1>(tree, block, rows, exits);
+  if constexpr (kDepth > 0) {
+    if (tree.top_depth < kDepth) return cross_top<kDepth - 1>(tree, block, rows, exits);
   }
   const TopSplit* top = tree.top;
   for (int first = 0; first < rows; first += kVectorsInStep * kCodeLanes) {
     // Keeps the compiler from hoisting every split out of the loop: 0.73 µs against 1.08.
     asm("" : "+r"(top));
-    const Exits found = find_exits<kLevels>(top, 0, block + first);
+    const Exits found = find_exits<kDepth>(top, 0, block + first);
     for (int v = 0; v < kVectorsInStep; ++v) {
       store(exits + first + v * kCodeLanes, found.vectors[v]);
     }
@@ -120,8 +120,8 @@ void walk_lower(const CodedTree& tree, const CellCode* block, const CellCode* ex
   const LowerNode* lower = tree.lower;
   uint32_t at[kBlockRows];
   for (int row = 0; row < rows; ++row) at[row] = exits[row];
-  for (int level = 0; level < tree.lower_levels; ++level) {
-    if (level >= tuning::kBlindDepthBelowTop) {
+  for (int depth = 0; depth < tree.lower_depth; ++depth) {
+    if (depth >= tuning::kBlindDepthBelowTop) {
       int row = 0;
       while (row < rows && lower[at[row]].left == at[row]) ++row;
       if (row == rows) break;
@@ -148,7 +148,7 @@ void add_trees(const CodedTree* trees, size_t count, const CellCode* block, int 
   for (const CodedTree* tree = trees; tree < trees + count; ++tree) {
     double* sums = margins + tree->output * output_stride;
     cross_top(*tree, block, rows, exits);
-    if (tree->lower_levels == 0) {
+    if (tree->lower_depth == 0) {
       add_exit_values(tree->values, exits, rows, sums);
     } else if (tree->subsets) {
       walk_lower<true>(*tree, block, exits, rows, sums);
@@ -160,6 +160,6 @@ void add_trees(const CodedTree* trees, size_t count, const CellCode* block, int 
 
 }  // namespace
 
-const PredictKernels kPredictKernels{encode<float>, encode<double>, add_trees, kMostTopLevels};
+const PredictKernels kPredictKernels{encode<float>, encode<double>, add_trees, kMostTopDepth};
 
 }  // namespace exactgbm::EXACTGBM_TARGET

@@ -25,13 +25,13 @@ inline constexpr int kBlockRows = 128;
 inline constexpr CellCode kNeverRight = 32767;  // a threshold that no code exceeds
 inline constexpr int kMostCuts = 32766;
 inline constexpr int kCutsPerLine = 16;
-inline constexpr int kMostCutLevels = 4;
+inline constexpr int kMostCutTiers = 4;
 
-// A static B-tree over one feature's cuts. The last level holds them all, and each earlier one
-// holds the last cut of every full line of the next. NaN pads each level's last line.
+// A static B-tree over one feature's cuts. The last tier holds them all, and each earlier one
+// holds the last cut of every full line of the next. NaN pads each tier's last line.
 struct CutIndex {
-  uint32_t level_starts[kMostCutLevels];  // in the array of all features' cuts
-  int levels;
+  uint32_t tier_starts[kMostCutTiers];  // in the array of all features' cuts
+  int tiers;
   CellCode missing_right;  // one more than the number of cuts
 };
 
@@ -55,11 +55,11 @@ struct LowerSubset {
 
 struct CodedTree {
   const TopSplit* top;         // the children of split i are 2i + 1 and 2i + 2
-  const LowerNode* lower;      // begins with the 2^top_levels nodes just below the top
+  const LowerNode* lower;      // begins with the 2^top_depth nodes just below the top
   const double* values;        // like `lower`
   const LowerSubset* subsets;  // like `lower`, or null if no split is categorical
   const uint32_t* subset_words;
-  int top_levels, lower_levels;
+  int top_depth, lower_depth;
   int output;
 };
 
@@ -72,7 +72,7 @@ struct PredictKernels {
   // Adds each tree in turn to the margins of the block's first `rows` rows.
   void (*add_trees)(const CodedTree* trees, size_t count, const CellCode* block, int rows,
                     double* margins, size_t output_stride);
-  int most_top_levels;
+  int most_top_depth;
 };
 
 EXACTGBM_DECLARE_KERNELS(PredictKernels, predict_kernels)

@@ -47,7 +47,7 @@ struct EdgeAtPoint {
   double inverse_f;      // for o = 1
 };
 
-// Scratch space for one level of the walk.
+// Scratch space for one depth of the walk.
 struct alignas(64) ShapFrame {
   double product[kMostShapPoints][kShapGroupRows];
   double left_sum[kMostShapPoints][kShapGroupRows];

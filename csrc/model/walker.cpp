@@ -88,7 +88,7 @@ inline Walker::Reading Walker::read_value(const Value* row, ptrdiff_t stride,
   return {x, uint64_t{level == x} << level};
 }
 
-// Takes each walk `depth` levels down. read(i, reading) returns a reading of the row of walk i.
+// Takes each walk `depth` steps down. read(i, reading) returns a reading of the row of walk i.
 template <bool kCategorical, int kWalks, class Read>
 inline void Walker::walk(uint32_t (&at)[kWalks], int depth, const Read& read) const {
   const Step* steps = steps_.data();
@@ -104,8 +104,8 @@ inline void Walker::walk(uint32_t (&at)[kWalks], int depth, const Read& read) co
       at[i] = step.left + right;
     }
   };
-  for (int level = std::min(depth, tuning::kBlindDepth); level > 0; --level) advance();
-  for (int level = tuning::kBlindDepth; level < depth; ++level) {
+  for (int left = std::min(depth, tuning::kBlindDepth); left > 0; --left) advance();
+  for (int taken = tuning::kBlindDepth; taken < depth; ++taken) {
     bool ended = true;
     for (const uint32_t step : at) ended &= steps[step].left == step;
     if (ended) break;

@@ -4,6 +4,7 @@
 
 #include "objective/aft.h"
 #include "objective/auc.h"
+#include "objective/catalog.h"
 #include "objective/cox.h"
 #include "objective/pointwise_metrics.h"
 #include "objective/ranking_metric.h"
@@ -97,10 +98,13 @@ std::unique_ptr<Metric> make_metric(const std::string& name,
   Metric::Spec spec;
   spec.name = name;
   spec.params = params;
-  if (objective) spec.link = link_of(*objective);
-  // These two are defined on probabilities, which logitraw does not predict.
-  if (objective == "binary:logitraw" && (name == "logloss" || name == "error")) {
-    spec.link = Link::kSigmoid;
+  if (objective) {
+    const ObjectiveTraits& traits = traits_of(*objective);
+    const bool predicts_log_odds =
+        traits.purpose == Purpose::kBinary && traits.link == Link::kIdentity;
+    // These two are defined on probabilities.
+    spec.link =
+        predicts_log_odds && (name == "logloss" || name == "error") ? Link::kSigmoid : traits.link;
   }
   const MetricEntry& entry = parse(spec);
   params.check();

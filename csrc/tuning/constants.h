@@ -174,9 +174,9 @@ inline constexpr size_t kSubsetBitsPerItem = 1024;
 // tasks of one block took 1% to 20% longer.
 inline constexpr size_t kPassBytes = 128 << 10, kTaskBytes = 256 << 10, kMostBlocksPerTask = 16;
 inline constexpr size_t kCodedTasksPerThread = 4;
-// Times are for a row and 300 trees on Zen 4, with AVX-512. At depth 6, a top of 5 levels takes
+// Times are for a row and 300 trees on Zen 4, with AVX-512. At depth 6, a top of depth 5 takes
 // 0.89 µs and one of 6 takes 0.73; at depth 10 a seventh gains nothing. Narrow vectors stop sooner.
-consteval int most_top_levels(int lanes) { return lanes >= 4 ? 6 : 4; }
+consteval int most_top_depth(int lanes) { return lanes >= 4 ? 6 : 4; }
 // Vectors that share the loads of a split. At depth 6, one takes 0.92 µs and four take 0.63.
 consteval int vectors_in_step(int lanes) { return lanes == 8 ? 4 : 2; }
 // Beyond this depth below the top most walks have ended, so it pays to look whether all have.

@@ -59,8 +59,8 @@ _POSITIVE = Real(0, above=True)
 TABLE: dict[Scope, tuple[Parameter, ...]] = {
     Scope.TASK: (
         Parameter("objective", "reg:squarederror", Choice(*sorted(OBJECTIVES)),
-                  "The loss l of (3). With `obj=`, it only sets the transform and the default "
-                  "metric. If `num_class` is above 1, the default is `multi:softmax`."),
+                  "The loss to minimise, l in (3). With `obj=`, it only sets the transform and the "
+                  "default metric. If `num_class` is above 1, the default is `multi:softmax`."),
         Parameter("base_score", None, Reals(Real()),
                   "The prediction before the first tree, one for all outputs or one each. By "
                   "default it is fitted to the labels, or is 0.5 with `obj=`."),
@@ -69,9 +69,11 @@ TABLE: dict[Scope, tuple[Parameter, ...]] = {
     ),
     Scope.TREE: (
         Parameter("eta", 0.3, Real(0),
-                  "A leaf stores this times its best weight (10).", ("learning_rate",)),
+                  "The learning rate: a leaf stores this times its best weight (10).",
+                  ("learning_rate",)),
         Parameter("gamma", 0.0, Real(0),
-                  "The γ of (12): the cost of one more leaf. XGBoost's `gamma` is twice this."),
+                  "How far a split must lower the loss to be made, γ in (12). XGBoost's `gamma` is "
+                  "twice this."),
         Parameter("min_split_loss", 0.0, Real(0),
                   "γ on XGBoost's scale, that is 2γ. Give this or `gamma`, not both."),
         Parameter("post_prune", False, Flag(),
@@ -84,7 +86,8 @@ TABLE: dict[Scope, tuple[Parameter, ...]] = {
                   "The largest size of a leaf weight, before `eta`; 0 for no limit. For "
                   "`count:poisson` the default is 0.7."),
         Parameter("min_child_weight", 1.0, Real(0),
-                  "The least H, the sum of weighted second derivatives, in each child of a split."),
+                  "The least H, the sum of weighted second derivatives, in each child of a split. "
+                  "For squared error without weights, that is the least number of rows."),
         Parameter("min_category_rows", 300.0, Real(0),
                   "A category that weighs less than this many of a node's average rows goes with "
                   "the missing values there, unless its gradients stand out beyond chance. In a "
@@ -98,11 +101,11 @@ TABLE: dict[Scope, tuple[Parameter, ...]] = {
         Parameter("num_parallel_tree", 1, Integer(1, MAX_PARALLEL_TREES),
                   "Trees for each output in a round. They share its gradients and are averaged."),
         Parameter("subsample", 1.0, _SHARE, "The chance that a row takes part in a tree."),
-        Parameter("colsample_bytree", 1.0, _SHARE, "The share of features on offer to a tree."),
+        Parameter("colsample_bytree", 1.0, _SHARE, "The share of features that a tree may use."),
         Parameter("colsample_bylevel", 1.0, _SHARE,
-                  "The share of the tree's features on offer at each depth."),
+                  "The share of the tree's features that may be used at each depth."),
         Parameter("colsample_bynode", 1.0, _SHARE,
-                  "The share of the depth's features on offer to each node."),
+                  "The share of the depth's features that each node may use."),
         Parameter("seed", 0, Integer(-(2**63), 2**64 - 1),
                   "The seed of row and feature sampling.", ("random_state",)),
         Parameter("monotone_constraints", [], Directions(),

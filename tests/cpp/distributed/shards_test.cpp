@@ -75,22 +75,20 @@ TEST(Shards, SiftRangesThatAreHardToDivide) {
   }
 }
 
-// A constraint binds where the labels fall in a feature that must rise, or the reverse. A scan that
-// ignored it would raise the cutoff to a forbidden edge, and sift the allowed winner out.
-TEST(Shards, SiftWhereAMonotoneConstraintForbidsTheBestEdges) {
-  for (uint64_t seed = 0; seed < 6; ++seed) {
-    Random random(seed);
-    Problem problem{20000, {}, {0}, {}, std::vector<double>(20000, 1)};
-    for (size_t row = 0; row < problem.rows; ++row) {
-      problem.cells.push_back(random.uniform());
-      problem.g.push_back(random.bell());
-    }
-    const ForcedChoice few_bins(Choice::kFineBins, false);
-    for (int direction : {-1, 1}) {
-      expect_shards_agree(problem, {.max_depth = 2, .monotone_constraints = {direction}},
-                          {0, 9000});
-    }
+// The gradients step up a little at 0.1, and far down at 0.6, and the constraint allows one of the
+// two. A scan that raised the cutoff to the other would sift the winner out.
+TEST(Shards, SiftWhereAMonotoneConstraintForbidsTheBestEdge) {
+  Random random(0);
+  Problem problem{20000, {}, {0}, {}, std::vector<double>(20000, 1)};
+  for (size_t row = 0; row < problem.rows; ++row) {
+    const double x = random.uniform();
+    problem.cells.push_back(x);
+    problem.g.push_back((x < 0.1 ? 0 : x < 0.6 ? 3 : -1) + 0.1 * random.bell());
   }
+  const ForcedChoice one_stretch(Choice::kFineBins, false);
+  const TreeParams params{.max_depth = 1, .monotone_constraints = {-1}};
+  EXPECT_NEAR(grow(problem, params).trees[0].nodes[0].threshold, 0.1, 0.001);
+  expect_shards_agree(problem, params, {0, 9000});
 }
 
 TEST(Shards, MayDifferInTheirInstructionSets) {

@@ -90,6 +90,39 @@ TEST(Bound, AllowsForRoundingWhereTheMeanDwarfsTheSpread) {
   });
 }
 
+// The weights have a lower limit. The first half of the rows wants just more, and the second half
+// 0, so that the children's scores cancel and what is left has their rounding errors.
+BinnedRows rows_held_from_zero(uint64_t seed) {
+  Random random(seed);
+  BinnedRows binned{{}, 4, {}, 0, 0};
+  const double least = 1 + random.uniform(), wanted = least * (1 + 1e-5 * random.uniform());
+  for (size_t row = 0; row < kBins * binned.each; ++row) {
+    const double h = row % binned.each == binned.each - 1;
+    binned.rows.push_back(
+        {(row < kBins * binned.each / 2 ? -wanted * h : 0) + 1e-14 * random.bell(), h});
+  }
+  ThreadPool pool(1);
+  Peers alone;
+  const GradientGrid grid = move_onto_grid(binned.rows, 0, pool, alone);
+  const TreeParams params{.lambda = 0, .max_delta_step = 9, .min_child_weight = 0};
+  TreeRules rules(params, grid, {0, 0, 0, 0}, 1);
+  GrowingNode parent, own, empty;
+  for (GradientPair row : binned.rows) parent.rule.total += row;
+  rules.start_root(parent, parent.rule.total, binned.rows.size());
+  parent.rule.lowest_weight = std::ldexp(least, -grid.weight_exponent());
+  parent.best.left = parent.rule.total;
+  rules.start_children(parent, own, empty, binned.rows.size());
+  binned.rule = own.rule;
+  return binned;
+}
+
+TEST(Bound, AllowsForRoundingWhereLimitsMakeTheScoresCancel) {
+  for_each_simd([] {
+    for (uint64_t seed = 0; seed < 300; ++seed)
+      expect_no_threshold_is_pruned(rows_held_from_zero(seed));
+  });
+}
+
 TEST(Bound, DiscardsBinsFarFromAStep) {
   const GradientPair up{0x1p-7, 0x1p-7}, down{-0x1p-7, 0x1p-7};
   std::vector<GradientPair> pairs(pairs_for(kBins, true));

@@ -27,6 +27,13 @@ TEST(Gain, AlphaShrinksTheSumsAndMaxDeltaStepHoldsTheWeights) {
   EXPECT_DOUBLE_EQ(tree.nodes[2].value, -2. / 6);
 }
 
+TEST(Categories, OfEqualWeightSendUnseenLevelsWithTheLowerGradients) {
+  for (double sign : {1, -1}) {
+    const Problem problem{2, {0, 1}, {2}, {-sign, sign}, {1, 1}};
+    EXPECT_EQ(grow(problem, {}).trees[0].categories, std::vector<Category>{sign > 0});
+  }
+}
+
 TEST(Gain, ASplitNeedsMoreThanZero) {
   const double gain = (36. / 4 + 9. / 6 - 9. / 8) / 2;
   EXPECT_EQ(grow(kFourRows, {.gamma = gain, .lambda = 2}).trees[0].nodes.size(), 1u);

@@ -29,7 +29,11 @@ def cluster_client():
 
 @pytest.fixture
 def client(cluster_client):
-    cluster_client.wait_for_workers(3, timeout=60)  # nannies replace those that were killed
+    # Nannies replace the workers that were killed, which the scheduler may still be counting.
+    deadline = time.monotonic() + 60
+    while len(cluster_client.run(os.getpid, on_error="ignore")) < 3:
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
     return cluster_client
 
 
