@@ -4,8 +4,12 @@ WERROR ?= OFF
 BUILD := build/make
 COMMA := ,
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
+# The tests start many interpreters, each of which would compile its imports again.
+unexport PYTHONDONTWRITEBYTECODE
 
 PIP := .venv/bin/python -m pip install --quiet --disable-pip-version-check --no-compile
+BUILD_TOOLS := 'pip>=23.1' scikit-build-core pybind11 Cython cmake ninja
+PYTEST := pytest --quiet --numprocesses 2 --dist loadfile
 CPP_FILES = $(shell find csrc tests -name '*.cpp' -o -name '*.h')
 CYTHON_FILES = $(shell find python tests examples -name '*.pyx' -o -name '*.pxd')
 
@@ -20,7 +24,7 @@ build_core_tests = .venv/bin/cmake -S . -B $(1) -G Ninja --log-level=WARNING -DC
 CTEST := .venv/bin/ctest --output-on-failure --no-tests=error --parallel 2 --test-dir
 
 .PHONY: demo test lint sanitize sanitize-address sanitize-thread other-processors without-avx \
-	aarch64 bench install-check googletest clean
+	aarch64 bench install-check lowest-versions googletest clean
 .NOTPARALLEL:
 
 demo: .venv/ready
@@ -30,7 +34,7 @@ demo: .venv/ready
 test: .venv/ready googletest
 	$(call install,.[test],ON,$(WERROR))
 	$(CTEST) $(BUILD)
-	.venv/bin/pytest --quiet --numprocesses 2 --dist loadfile
+	.venv/bin/$(PYTEST)
 
 lint: .venv/ready googletest
 	$(call install,.[test$(COMMA)lint],ON,ON)
@@ -78,10 +82,21 @@ PYTHONS ?= $(PYTHON)
 install-check:
 	for python in $(PYTHONS); do $$python tests/install/check.py || exit 1; done
 
+# The Python tests, in an environment of their own, with every dependency at its least version.
+LOWEST := build/lowest
+LOWEST_PIP := $(PIP:.venv/%=$(LOWEST)/venv/%) --constraint $(LOWEST)/constraints.txt
+lowest-versions: export PATH := $(CURDIR)/$(LOWEST)/venv/bin:$(PATH)
+lowest-versions:
+	$(PYTHON) -m venv $(LOWEST)/venv
+	$(PYTHON) tests/install/lowest_versions.py > $(LOWEST)/constraints.txt
+	$(LOWEST_PIP) $(BUILD_TOOLS)
+	$(LOWEST_PIP) --no-build-isolation '.[test]' -Cbuild-dir=$(LOWEST)/core
+	$(LOWEST)/venv/bin/$(PYTEST)
+
 # Without an isolated build the tools keep their paths, so a second build is incremental.
 .venv/ready:
 	$(PYTHON) -m venv .venv
-	$(PIP) 'pip>=23.1' scikit-build-core pybind11 Cython cmake ninja
+	$(PIP) $(BUILD_TOOLS)
 	touch $@
 
 # The system's GoogleTest, else Debian's package. If neither works, CMake downloads it.
@@ -91,4 +106,4 @@ googletest:
 	|| echo 'GoogleTest is not installed and apt cannot install it; CMake will download it.'
 
 clean:
-	rm -rf .venv $(BUILD) build/sanitize-address build/sanitize-thread build/aarch64
+	rm -rf .venv $(BUILD) build/sanitize-address build/sanitize-thread build/aarch64 $(LOWEST)
