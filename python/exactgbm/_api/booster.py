@@ -11,7 +11,7 @@ from .. import _formats
 from .._basics.extras import require
 from .._basics.files import FilePath, write_atomically
 from .._basics.type_name import type_name
-from .._data.dataset import Dataset, as_table
+from .._data.dataset import Dataset
 from .._data.targets import read_base_margin
 from .._inspect import dumps, summary
 from .._inspect.gain_curve import GainCurve, gain_curve
@@ -19,6 +19,7 @@ from .._inspect.importance import IMPORTANCE_TYPE, importance
 from .._inspect.trace import ObjectiveTrace, objective_trace
 from .._model import prediction
 from .._model.model import Model
+from .._model.reading import read_table
 from .._model.state import BoosterState
 from .._params.domains import Choice
 from .._params.parsing import ParamsLike, parse
@@ -34,7 +35,7 @@ class Booster:
     Several threads may predict with one booster at once.
 
     Args:
-        params: As for `train`. Only `nthread` matters for prediction.
+        params: As for `train`. Only `nthread` and `unseen_categories` matter for prediction.
         cache: For a loop of one's own around `update` or `boost`: the first DMatrix lets the
             booster predict before its first round.
         model_file: A path, the bytes of a file, or a booster to copy.
@@ -89,7 +90,8 @@ class Booster:
         """Return float64 predictions of shape (rows,), or (rows, outputs) if there are several.
 
         Args:
-            data: A DMatrix, or anything that DMatrix takes. NaN and unseen categories are missing.
+            data: A DMatrix, or anything that DMatrix takes. NaN is missing, and so are unseen
+                categories unless the parameter `unseen_categories` is "error".
             output_margin: Return the sum (1) without the objective's transform.
             pred_leaf: Return each row's leaf in each tree, as int32 of shape (rows, trees).
             pred_contribs: Return SHAP values of shape (rows, [outputs,] features + 1), which sum to
@@ -110,7 +112,7 @@ class Booster:
         if pred_leaf + pred_contribs + pred_interactions > 1:
             raise ValueError("give only one of pred_leaf, pred_contribs and pred_interactions")
         data = unwrapped(data)
-        table = as_table(data, model.schema, validate_features=validate_features)
+        table = read_table(model, self._state.params, data, validate_features=validate_features)
         if pred_leaf:
             return prediction.leaves(model, table, iteration_range, context, strict_shape)
         base_margin = data.targets.base_margin if isinstance(data, Dataset) else None
@@ -153,7 +155,9 @@ class Booster:
         if predict_type not in ("value", "margin"):
             raise ValueError(f'predict_type must be "value" or "margin"; got {predict_type!r}')
         data = unwrapped(data)
-        table = as_table(data, model.schema, missing=missing, validate_features=validate_features)
+        table = read_table(
+            model, self._state.params, data, missing=missing, validate_features=validate_features
+        )
         if base_margin is not None:
             base_margin = read_base_margin(base_margin, table.rows)
         elif isinstance(data, Dataset):

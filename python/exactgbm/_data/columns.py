@@ -1,20 +1,27 @@
 """One column of any type, as numbers or as category codes."""
 
-import warnings
 from collections.abc import Sequence
-from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._basics.limits import check_categories
-from .scalars import Kind, as_level, as_number, as_seconds, is_null, kind_of, marker_in, sort_levels
+from .._basics.notices import warn
+from .scalars import (
+    Kind,
+    as_level,
+    as_number,
+    as_seconds,
+    is_interval,
+    is_null,
+    kind_of,
+    marker_in,
+    sort_levels,
+    time_level,
+)
 from .schema import EMPTY, NUMBER, FeatureType
-
-# Where a worker of a cluster collects the warnings that its client is to show.
-relayed_warnings: ContextVar[list[str] | None] = ContextVar("relayed_warnings", default=None)
 
 
 @dataclass(frozen=True)
@@ -62,14 +69,10 @@ def warn_if_merged(distinct: int, floats: NDArray[Any], column: str) -> None:
     """Warns if `floats`, made from so many distinct values, has fewer."""
     left = len(np.unique(floats[~np.isnan(floats)]))
     if left < distinct:
-        message = (
+        warn(
             f"{column} has {distinct:,} distinct values, but only {left:,} in float64, and no "
             "split can separate those that collide; subtract an offset, or make it categorical"
         )
-        if (relayed := relayed_warnings.get()) is not None:
-            relayed.append(message)
-        else:
-            warnings.warn(message, UserWarning, stacklevel=2)
 
 
 def check_rounding(column: Column, name: str) -> None:
@@ -102,6 +105,19 @@ def category_column(
     return Column(recoded[codes], type=feature_type, own_codes=own_codes)
 
 
+def declared(column: Column, order: Sequence[Any] = ()) -> Column:
+    """Marks the categories of a categorical type, which has this order if it is an ordered one."""
+    levels = tuple(dict.fromkeys(as_level(value) for value in order if not is_null(value)))
+    return replace(column, type=replace(column.type, is_declared=True, order=levels))
+
+
+def times_as_categories(column: Column, name: str) -> Column:
+    """Takes each distinct datetime or duration for a category."""
+    numbered = as_categories(Column(column.values), name)
+    levels = [time_level(float(its), column.type.kind) for its in numbered.type.levels]
+    return category_column(np.nan_to_num(numbered.values, nan=-1).astype(np.int32), levels, name)
+
+
 def as_categories(column: Column, name: str) -> Column:
     """Takes each distinct number for a category."""
     if column.type.kind is not Kind.NUMBER:
@@ -127,13 +143,16 @@ def without_marker(column: Column, marker: float | None, name: str) -> Column:
     if column.type.kind is Kind.NUMBER:
         marked = column.values == marker_in(column.values.dtype, marker)
         return Column(column.values, marked if column.nulls is None else marked | column.nulls)
+    if marker in column.type.order:
+        column = declared(column, [level for level in column.type.order if level != marker])
     code = column.type.codes.get(marker)
     if code is None:
         return column
     codes = np.where(np.isnan(column.values) | (column.values == code), -1, column.values)
     rest = category_column(codes.astype(np.int32), column.type.levels, name)
     own = column.own_codes
-    return Column(rest.values, None, rest.type, own and own[:code] + own[code + 1 :])
+    rest_type = replace(column.type, levels=rest.type.levels)
+    return Column(rest.values, None, rest_type, own and own[:code] + own[code + 1 :])
 
 
 def numpy_column(values: NDArray[Any], name: str, *, categorical: bool = False) -> Column:
@@ -144,7 +163,7 @@ def numpy_column(values: NDArray[Any], name: str, *, categorical: bool = False) 
         return Column(values, nulls)
     if values.dtype.kind in "Mm":
         return time_column(values, nulls, name)
-    if values.dtype.kind not in "OUT":
+    if values.dtype.kind not in ("OUTS" if categorical else "OUT"):
         raise TypeError(f"{name} has the type {values.dtype}, which is not supported")
     objects = (values if nulls is None else np.where(nulls, np.array(None), values)).tolist()
     if not categorical and (floats := _plain_floats(objects)) is not None:
@@ -189,6 +208,8 @@ def _object_column(
     present = {at: value for at, value in enumerate(distinct) if not is_null(value)}
     if not present:
         return empty_column(len(codes))
+    if all(map(is_interval, present.values())):
+        return declared(category_column(codes, _with_whole_ends(distinct), name))
     if categorical:
         return category_column(codes, distinct, name)
 
@@ -212,3 +233,14 @@ def _object_column(
     numbers[list(present)] = [as_number(value, name) for value in present.values()]
     warn_if_merged(len(present), numbers, name)
     return Column(numbers[codes], type=FeatureType(kind))
+
+
+def _with_whole_ends(intervals: Sequence[Any]) -> Sequence[Any]:
+    """Undoes what pandas does to bands of integers that leave a categorical beside a NaN."""
+    ends = [end for its in filter(is_interval, intervals) for end in (its.left, its.right)]
+    if not all(isinstance(end, float) and end.is_integer() and abs(end) < 2**53 for end in ends):
+        return intervals
+    return [
+        type(its)(int(its.left), int(its.right), its.closed) if is_interval(its) else its
+        for its in intervals
+    ]

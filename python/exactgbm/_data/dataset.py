@@ -2,8 +2,8 @@
 
 import math
 import threading
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -11,15 +11,20 @@ from numpy.typing import NDArray
 
 from .. import _core
 from .._basics.limits import MAX_ROWS
+from .._basics.notices import warn
 from .dense import Dense
+from .doubts import Doubt, odd_dates
 from .features import Features
 from .read import checked_types, read_features, read_for_model, retyped
 from .scalars import as_marker
 from .schema import Schema
 from .sparse import Sparse
 from .targets import Floats, Targets
+from .text_checks import complaint
 
 _FLOAT_TYPES = (np.dtype(np.float32), np.dtype(np.float64))
+# For each categorical feature that the search takes for a number, each code's rank, or -1 for none.
+Ranks = Mapping[int, tuple[int, ...]]
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,7 @@ class TrainingSet:
     columns: _core.Columns
     targets: Targets
     kept: NDArray[np.intp] | None
+    ranks: Ranks = field(default_factory=dict)  # `columns` has these, where `table` has codes
 
     @property
     def base_margin(self) -> Floats | None:
@@ -52,13 +58,34 @@ class Dataset:
         self.features, self.targets, self.declared_types = features, targets, declared_types
         self._lock = threading.Lock()
         self._presorted: tuple[Features, Schema | None, TrainingSet] | None = None
+        self._has_unchecked_text = False
 
     @staticmethod
     def read(data: Any, missing: Any, names: Any, types: Any, **targets: Any) -> "Dataset":
         """Copy any input. `targets` are the arguments of `Targets.updated`."""
         features = read_features(data, as_marker(missing), names, types)
         read_targets = Targets(features.cells.rows).updated(**targets)
-        return Dataset(features, read_targets, checked_types(types, features.schema.features))
+        dataset = Dataset(features, read_targets, checked_types(types, features.schema.features))
+        dataset._has_unchecked_text = True
+        dataset._check_text_if_labelled()
+        return dataset
+
+    def check_text(self) -> None:
+        """Warn, once, of text that would be trained on as categories and is hardly meant so."""
+        if not self._has_unchecked_text:
+            return
+        self._has_unchecked_text = False
+        cells, schema = self.features.cells, self.features.schema
+        features = [] if self.declared_types else schema.categorical
+        for feature, codes in zip(features, cells.columns(features), strict=True):
+            if said := complaint(codes, schema.types[feature]):
+                name = schema.describe(feature)
+                warn(f"{name} {said}, or mark it 'c' in feature_types if it is meant so")
+
+    def _check_text_if_labelled(self) -> None:
+        """Rows without labels are likely for prediction, where the model says how to read them."""
+        if self.targets.label is not None or self.targets.lower is not None:
+            self.check_text()
 
     @property
     def rows(self) -> int:
@@ -80,6 +107,7 @@ class Dataset:
             features = _renamed(features, names)
         self.features, self.targets = features, new_targets
         self.declared_types = types or self.declared_types
+        self._check_text_if_labelled()
 
     def take(self, rows: NDArray[np.intp]) -> "Dataset":
         return Dataset(self.features.take(rows), self.targets.take(rows), self.declared_types)
@@ -89,12 +117,19 @@ class Dataset:
         return _for_training(self.features, self.targets.weighted_rows(), base)[1]
 
     def training_set(
-        self, context: _core.Context, schema: Schema | None = None, *, is_shard: bool = False
+        self,
+        context: _core.Context,
+        schema: Schema | None = None,
+        *,
+        is_shard: bool = False,
+        ranks: Ranks | None = None,
     ) -> TrainingSet:
         """The result's schema is `schema`, if given, with any new categories appended.
 
         Only a shard of a larger table may be left without rows.
         """
+        self.check_text()
+        ranks = ranks or {}
         with self._lock:
             source, targets = self.features, self.targets
             kept = targets.weighted_rows()
@@ -106,24 +141,33 @@ class Dataset:
             if self._presorted is not None:
                 old_source, old_request, old = self._presorted
                 same_rows = np.array_equal(old.kept, kept)  # type: ignore[arg-type]
-                if old_source is source and same_rows and schema in (old_request, old.schema):
+                same_codes = schema in (old_request, old.schema) and ranks == old.ranks
+                if old_source is source and same_rows and same_codes:
                     return replace(old, targets=targets)
                 del old
                 self._presorted = None  # frees the old columns before the new ones are made
             features, full = _for_training(source, kept, schema)
-            table = features.recoded(full, reuse=kept is not None).table()
-            columns = _core.Columns(table, full.level_counts, context)
-            result = TrainingSet(full, table, columns, targets, kept)
+            cells = features.recoded(full, reuse=kept is not None)
+            table = cells.table()
+            counts = [0 if at in ranks else count for at, count in enumerate(full.level_counts)]
+            columns = _core.Columns(_ranked(cells, ranks) or table, counts, context)
+            result = TrainingSet(full, table, columns, targets, kept, ranks)
             self._presorted = source, schema, result
             return result
 
 
 def as_table(
-    data: Any, schema: Schema, *, missing: float | None = math.nan, validate_features: bool = True
+    data: Any,
+    schema: Schema,
+    *,
+    missing: float | None = math.nan,
+    validate_features: bool = True,
+    doubts: list[Doubt] | None = None,
 ) -> _core.Table:
     """Any input, with the features and category codes of `schema`.
 
-    A dataset has its own `missing`. For other input NaN and None mean the schema's.
+    A dataset has its own `missing`. For other input NaN and None mean the schema's. What may
+    have been misread is added to `doubts`.
     """
     marker = None if missing is math.nan else as_marker(missing)
     if (
@@ -135,18 +179,36 @@ def as_table(
         and len(data) <= MAX_ROWS
         and data.flags.aligned
     ):
+        if doubts is not None:
+            for feature in schema.datetimes:
+                doubts += odd_dates(feature, data[:, feature])
         return _core.Table.dense(data)
-    return as_cells(data, schema, marker, validate=validate_features).table()
+    return as_cells(data, schema, marker, validate=validate_features, doubts=doubts).table()
 
 
 def as_cells(
-    data: Any, schema: Schema, marker: float | None = None, *, validate: bool = True
+    data: Any,
+    schema: Schema,
+    marker: float | None = None,
+    *,
+    validate: bool = True,
+    doubts: list[Doubt] | None = None,
 ) -> Dense | Sparse:
     """The values behind `as_table`."""
     if isinstance(data, Dataset):
-        return data.features.aligned(schema, validate=validate).recoded(schema)
+        return data.features.aligned(schema, validate=validate).recoded(schema, doubts=doubts)
     marker = schema.missing if marker is None else marker
-    return read_for_model(data, schema, marker, validate=validate)
+    return read_for_model(data, schema, marker, validate=validate, doubts=doubts)
+
+
+def _ranked(cells: Dense | Sparse, ranks: Ranks) -> _core.Table | None:
+    """A table with ranks in place of codes, unless they are the same."""
+    features = [feature for feature, its in ranks.items() if its != tuple(range(len(its)))]
+    columns = (
+        np.array([*ranks[feature], np.nan])[np.nan_to_num(codes, nan=-1).astype(np.intp)]
+        for feature, codes in zip(features, cells.columns(features), strict=True)
+    )
+    return cells.replaced(features, columns, reuse=False).table() if features else None
 
 
 def _for_training(

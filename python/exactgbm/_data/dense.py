@@ -77,6 +77,10 @@ class Dense:
             out[:, feature] = values
         return Dense(out)
 
+    def widened(self) -> "Dense":
+        """In float64, which may be these same values."""
+        return Dense(self.values.astype(np.float64, order="F", copy=False))
+
     def empty_features(self) -> list[int]:
         candidates = np.flatnonzero(np.isnan(self.values[:1]).all(axis=0)).tolist()
         return [feature for feature in candidates if np.isnan(self.values[:, feature]).all()]

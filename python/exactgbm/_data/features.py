@@ -1,5 +1,6 @@
 """Cells with the schema that describes them, and their translation to a model's schema."""
 
+import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -8,12 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._basics.limits import MAX_CATEGORIES
-from .columns import Column, as_categories
+from .columns import Column, as_categories, times_as_categories
 from .dense import Dense
+from .doubts import Doubt, Unseen, odd_dates
 from .names import locate
-from .scalars import Kind, Level
+from .scalars import TIME_UNITS, Kind, Level, seconds_in
 from .schema import EMPTY, NUMBER, FeatureType, Schema, wrong_kind
 from .sparse import Sparse
+from .text_checks import stray_among_numbers
 
 
 @dataclass(frozen=True)
@@ -43,20 +46,28 @@ class Features:
         schema = Schema(model.features, model.names, types, own.missing)
         return Features(cells.select(order), schema, codes)
 
-    def recoded(self, model: Schema, *, reuse: bool = False) -> Dense | Sparse:
+    def recoded(
+        self, model: Schema, *, reuse: bool = False, doubts: list[Doubt] | None = None
+    ) -> Dense | Sparse:
         """Aligned cells with the model's codes. `reuse` allows writing over these cells."""
+        cells = self.cells
+        if doubts is not None:
+            for feature in set(model.datetimes).difference(self.schema.types):
+                doubts += odd_dates(feature, next(cells.columns([feature])))
         features = [
             feature
             for feature in sorted({*self.schema.types, *model.types})
             if self._needs_recoding(feature, model)
         ]
         if not features:
-            return self.cells
+            return cells
+        if isinstance(cells, Dense) and any(model.types[f].kind in TIME_UNITS for f in features):
+            cells = cells.widened()  # codes of text give way to seconds
         columns = (
-            self._recode(feature, values, model)
+            self._recode(feature, values, model, doubts)
             for feature, values in zip(features, self.cells.columns(features), strict=True)
         )
-        return self.cells.replaced(features, columns, reuse=reuse)
+        return cells.replaced(features, columns, reuse=reuse)
 
     def _holds_codes(self, feature: int, model: Schema) -> bool:
         """Whether the model reads this feature by code, not by name."""
@@ -76,21 +87,50 @@ class Features:
             return not self._holds_codes(feature, model)
         if expected.is_categorical and given.kind is Kind.CATEGORY:
             return given != expected or self._holds_codes(feature, model)
+        if expected.kind in TIME_UNITS and given.kind is Kind.CATEGORY:
+            return True
+        if given.kind in TIME_UNITS and expected.kind is Kind.CATEGORY and expected.has_times:
+            return True
         # An array has no way to hold a datetime beside numbers, so there it is given in seconds.
         in_seconds = given.kind is Kind.NUMBER and self.schema.names is None
         fits = given.kind is expected.kind or in_seconds
         if not fits and not np.isnan(next(self.cells.columns([feature]))).all():
-            raise wrong_kind(model.describe(feature), given.kind, expected.kind)
+            stray = stray_among_numbers(given.levels)
+            example = given.levels[stray or 0] if given.levels else None
+            raise wrong_kind(model.describe(feature), given.kind, expected.kind, example)
         return False
 
-    def _recode(self, feature: int, values: NDArray[Any], model: Schema) -> NDArray[Any]:
+    def _categories(self, feature: int, values: NDArray[Any], name: str) -> Column:
+        column = Column(values, type=self.schema.type_of(feature))
+        is_time = column.type.kind in TIME_UNITS
+        return times_as_categories(column, name) if is_time else as_categories(column, name)
+
+    def _recode(
+        self, feature: int, values: NDArray[Any], model: Schema, doubts: list[Doubt] | None = None
+    ) -> NDArray[Any]:
         name, expected = model.describe(feature), model.type_of(feature)
-        column = as_categories(Column(values, type=self.schema.type_of(feature)), name)
+        column = self._categories(feature, values, name)
         levels = column.type.levels
+        places = np.where(np.isnan(column.values), len(levels), column.values).astype(np.intp)
         codes: list[Any]
-        if not self._holds_codes(feature, model):
-            expected.check_comparable(_present_levels(column), name)
-            codes = [expected.codes.get(level, np.nan) for level in levels]
+        if expected.kind in TIME_UNITS:
+            present = set(_present_levels(column))
+            codes = [
+                seconds_in(its, expected.kind, name) if its in present else np.nan for its in levels
+            ]
+        elif self.schema.type_of(feature).kind in TIME_UNITS or not self._holds_codes(
+            feature, model
+        ):
+            rows = np.bincount(places, minlength=len(levels) + 1)[:-1].tolist()
+            expected.check_comparable(itertools.compress(levels, rows), name)
+            codes = list(map(expected.codes.get, levels))
+            unseen = {}
+            for at in [at for at, code in enumerate(codes) if code is None and rows[at]]:
+                codes[at] = expected.code_of(levels[at])
+                if codes[at] is None:
+                    unseen[levels[at]] = rows[at]
+            if unseen and doubts is not None:
+                doubts.append(Unseen(feature, unseen, sum(rows)))
         elif feature in self.own_codes:
             codes = list(self.own_codes[feature])
         elif any(isinstance(level, str) for level in levels):
@@ -100,8 +140,7 @@ class Features:
             )
         else:
             codes = list(levels)
-        places = np.where(np.isnan(column.values), -1, column.values).astype(np.int32)
-        recoded: NDArray[Any] = np.array([*codes, np.nan])[places]
+        recoded: NDArray[Any] = np.array([*codes, None], np.float64)[places]
         return recoded
 
     def observed_schema(self) -> Schema:
@@ -135,8 +174,10 @@ class Features:
                 types[feature] = _with_codes(expected, codes, model.describe(feature))
             else:
                 name = model.describe(feature)
-                types[feature] = as_categories(Column(values, type=given), name).type
-                expected.check_comparable(types[feature].levels, name)
+                levels = _present_levels(self._categories(feature, values, name))
+                expected.check_comparable(levels, name)
+                added = tuple(level for level in levels if expected.code_of(level) is None)
+                types[feature] = FeatureType(Kind.CATEGORY, added)
         types = {feature: its for feature, its in types.items() if its != NUMBER}
         return Schema.merge([replace(model, types=types, missing=seen.missing)], base=model)
 

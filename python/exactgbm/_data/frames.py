@@ -1,10 +1,13 @@
-"""pandas, polars and Arrow tables.
+"""pandas, polars and Arrow tables, and lists of dicts.
 
 narwhals reads all three. What it has no view of is read from the library itself: pandas' headers
-and object columns, and the dictionaries of pandas and Arrow.
+and object columns, and the dictionaries and time zones of pandas and Arrow.
 """
 
+import itertools
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from operator import methodcaller
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -14,6 +17,7 @@ from narwhals import dependencies
 from .columns import (
     Column,
     category_column,
+    declared,
     empty_column,
     numpy_column,
     time_column,
@@ -52,6 +56,8 @@ def as_frame(data: Any) -> Frame | None:
         return Frame(None if data.name in (None, "") else (as_name(data.name),), [data], len(data))
     if dependencies.is_polars_lazyframe(data):
         raise TypeError("a polars LazyFrame holds no data yet; call its collect() first")
+    if isinstance(data, list | tuple) and data and isinstance(data[0], Mapping):
+        return _from_records(data)
     arrow = dependencies.get_pyarrow()
     if arrow is not None and isinstance(data, arrow.Table | arrow.RecordBatch):
         return Frame(tuple(data.column_names), arrow.table(data).columns, len(data))
@@ -60,11 +66,23 @@ def as_frame(data: Any) -> Frame | None:
     return None
 
 
+def _from_records(rows: Sequence[Any]) -> Frame:
+    """A key that a row lacks is missing there, as it is in a frame made of these rows."""
+    if not all(issubclass(kind, Mapping) for kind in set(map(type, rows))):
+        raise TypeError("if one row of a list is a dict, all of them must be")
+    keys = dict.fromkeys(itertools.chain.from_iterable(rows))
+    series = [np.fromiter(map(methodcaller("get", key), rows), object, len(rows)) for key in keys]
+    return Frame(tuple(map(as_name, keys)), series, len(rows))
+
+
 def _pandas_column(series: Any, name: str, categorical: bool) -> Column:
     pandas, dtype = dependencies.get_pandas(), series.dtype
     if isinstance(dtype, pandas.CategoricalDtype):
-        values = series.array
-        return category_column(values.codes, values.categories.tolist(), name, is_own=True)
+        levels = dtype.categories.tolist()
+        column = category_column(series.array.codes, levels, name, is_own=True)
+        return declared(column, levels if dtype.ordered else ())
+    if isinstance(dtype, pandas.DatetimeTZDtype):
+        return time_column(series.array.tz_convert(None).to_numpy(), None, name)
     if isinstance(dtype, pandas.ArrowDtype):
         return _arrow_column(series.array.__arrow_array__(), name, categorical)
     if isinstance(dtype, np.dtype | pandas.SparseDtype) and dtype.kind != "O":
@@ -87,17 +105,50 @@ def _arrow_column(chunks: Any, name: str, categorical: bool) -> Column:
         return _decimal_column(nw.from_native(chunks, series_only=True), name, categorical)
     if arrow.types.is_date64(chunks.type):
         chunks = chunks.cast(arrow.timestamp("ms"))
-    if arrow.types.is_string_view(chunks.type):
+    if arrow.types.is_timestamp(chunks.type):  # the values are in UTC, whatever the zone's name
+        chunks = chunks.cast(arrow.timestamp(chunks.type.unit))
+    if str(chunks.type) == "string_view":  # older releases of pyarrow have no test for it
         chunks = chunks.cast(arrow.large_string())
+    if _is_from_pandas(chunks.type):
+        return numpy_column(np.array(_objects(chunks), object), name, categorical=categorical)
     if not arrow.types.is_dictionary(chunks.type):
         return _narwhals_column(chunks, name, categorical)
-    if any(chunk.dictionary.null_count for chunk in chunks.chunks):  # Arrow cannot unify these
-        chunks = chunks.cast(chunks.type.value_type).dictionary_encode()
-    # The dictionaries of all chunks together may outgrow a narrow index.
-    wide = arrow.dictionary(arrow.int64(), chunks.type.value_type)
-    whole = chunks.cast(wide).combine_chunks()
-    codes = whole.indices.fill_null(-1).to_numpy()
-    return category_column(codes, whole.dictionary.to_pylist(), name, is_own=True)
+    return _dictionary_column(chunks, name)
+
+
+def _dictionary_column(chunks: Any, name: str) -> Column:
+    """Each chunk may have a dictionary of its own. Arrow cannot unify those of all types."""
+    places: dict[Any, int] = {}
+    codes, orders, previous = [np.empty(0, np.int32)], [], None
+    for chunk in chunks.chunks:
+        if previous is None or not chunk.dictionary.equals(previous):
+            previous, levels = chunk.dictionary, _objects(chunk.dictionary)
+            try:
+                own = [places.setdefault(level, len(places)) for level in levels]
+            except TypeError as error:
+                raise TypeError(f"{name} must hold single values: {error}") from None
+            recoded = np.array([*own, -1], np.int32)
+            orders.append(own)
+        codes.append(recoded[chunk.indices.cast("int64").fill_null(-1).to_numpy()])
+    column = category_column(np.concatenate(codes), list(places), name, is_own=True)
+    # Dictionaries that differ tell the order only if one of them has all the levels.
+    whole = max(orders, key=len, default=[])
+    rank = {place: at for at, place in enumerate(whole)}
+    is_ordered = chunks.type.ordered and len(rank) == len(places)
+    if not is_ordered or any(own != sorted(own, key=rank.__getitem__) for own in orders):
+        return declared(column)
+    return declared(column, list(map(list(places).__getitem__, whole)))
+
+
+def _is_from_pandas(arrow_type: Any) -> bool:
+    return getattr(arrow_type, "extension_name", "") in ("pandas.interval", "pandas.period")
+
+
+def _objects(array: Any) -> list[Any]:
+    """Arrow itself would give a dict for an interval, and a number for a period."""
+    if _is_from_pandas(array.type):
+        return list(array.type.to_pandas_dtype().__from_arrow__(array))
+    return array.to_pylist()
 
 
 def _narwhals_column(native: Any, name: str, categorical: bool) -> Column:
@@ -109,7 +160,7 @@ def _narwhals_column(native: Any, name: str, categorical: bool) -> Column:
         return _text_column(series, name)
     if dtype in (nw.Decimal, nw.Int128, nw.UInt128):
         return _decimal_column(series, name, categorical)
-    if dtype in (nw.Time, nw.Object):
+    if dtype in (nw.Time, nw.Object) or (categorical and dtype == nw.Binary):
         objects = np.fromiter(series.to_list(), object, len(series))
         return numpy_column(objects, name, categorical=categorical)
     if dtype.is_temporal():
@@ -142,4 +193,5 @@ def _text_column(series: nw.Series[Any], name: str) -> Column:
     else:
         levels = text.unique().drop_nulls().to_list()
     codes = text.replace_strict(levels, list(range(len(levels))), return_dtype=nw.Int32)
-    return category_column(codes.fill_null(-1).to_numpy(), levels, name, is_own=is_own)
+    column = category_column(codes.fill_null(-1).to_numpy(), levels, name, is_own=is_own)
+    return column if dtype == nw.String else declared(column, levels if is_own else ())

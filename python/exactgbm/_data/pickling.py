@@ -28,6 +28,7 @@ def to_plain(dataset: Dataset) -> dict[str, Any]:
         "absent": None if isinstance(cells, Dense) else cells.absent,
         "schema": {name: getattr(schema, name) for name in _SCHEMA_FIELDS},
         "types": {feature: (its.kind.value, its.levels) for feature, its in schema.types.items()},
+        "orders": {feature: its.order for feature, its in schema.types.items() if its.order},
         "own_codes": dataset.features.own_codes,
         "targets": {name: getattr(dataset.targets, name) for name in _TARGET_FIELDS},
         "declared_types": dataset.declared_types,
@@ -37,6 +38,9 @@ def to_plain(dataset: Dataset) -> dict[str, Any]:
 def from_plain(plain: dict[str, Any]) -> Dataset:
     values, absent = plain["cells"], plain["absent"]
     cells = Dense(values) if absent is None else Sparse(values, absent)
-    types = {at: FeatureType(Kind(kind), levels) for at, (kind, levels) in plain["types"].items()}
+    types = {
+        at: FeatureType(Kind(kind), levels, order=plain.get("orders", {}).get(at, ()))
+        for at, (kind, levels) in plain["types"].items()
+    }
     features = Features(cells, Schema(types=types, **plain["schema"]), plain["own_codes"])
     return Dataset(features, Targets(**plain["targets"]), plain["declared_types"])

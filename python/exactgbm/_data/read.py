@@ -12,6 +12,7 @@ from .._basics.limits import check_shape
 from .._basics.type_name import type_name
 from .columns import Column, as_categories, check_rounding, may_round, numpy_column, without_marker
 from .dense import Dense
+from .doubts import Doubt
 from .features import Features
 from .frames import Frame, as_frame
 from .names import checked_names, describe, locate
@@ -38,7 +39,12 @@ def read_features(data: Any, marker: float | None, names: Any, types: Any) -> Fe
 
 
 def read_for_model(
-    data: Any, model: Schema, marker: float | None, *, validate: bool
+    data: Any,
+    model: Schema,
+    marker: float | None,
+    *,
+    validate: bool,
+    doubts: list[Doubt] | None = None,
 ) -> Dense | Sparse:
     """The input with the model's features and codes. A sparse result may share its memory."""
     source = _open(data, width_if_empty=model.features)
@@ -50,7 +56,8 @@ def read_for_model(
         source = Frame(model.names, [source.series[column] for column in order], rows)
     by_name = () if model.xgboost_conventions else set(model.categorical)
     schema = Schema(model.features, None if given is None else model.names, missing=marker)
-    return _read(source, schema, by_name, copy=False).aligned(model).recoded(model, reuse=True)
+    features = _read(source, schema, by_name, copy=False)
+    return features.aligned(model).recoded(model, reuse=True, doubts=doubts)
 
 
 def checked_types(types: Any, features: int) -> list[str] | None:
@@ -124,8 +131,10 @@ def as_array(data: Any) -> NDArray[Any]:
         array = np.asarray(data)
     except ValueError:
         raise ValueError("the rows of a list must all have the same length") from None
-    if array.dtype.kind == "U" or (array.dtype == np.float64 and np.any(np.abs(array) >= 2**53)):
-        return np.array(data, dtype=object)
+    if array.dtype.kind in "US" or (array.dtype == np.float64 and np.any(np.abs(array) >= 2**53)):
+        array = np.array(data, dtype=object)
+    if any(issubclass(kind, np.ndarray) and hasattr(kind, "mask") for kind in set(map(type, data))):
+        return np.ma.array(array, mask=list(map(np.ma.getmaskarray, data)))
     return array
 
 

@@ -51,7 +51,40 @@ def kind_of(value: Any) -> Kind | None:
         return Kind.DURATION
     if isinstance(value, float | int | numbers.Real | np.bool_ | Decimal):
         return Kind.NUMBER
-    return Kind.DATETIME if isinstance(value, dt.date | np.datetime64) else None
+    if isinstance(value, dt.date | np.datetime64):
+        return Kind.DATETIME
+    return Kind.CATEGORY if is_interval(value) else None
+
+
+def is_interval(value: Any) -> bool:
+    pandas = sys.modules.get("pandas")
+    return pandas is not None and isinstance(value, pandas.Interval)
+
+
+def parse_datetime(text: str) -> dt.datetime | None:
+    """The instant that ISO 8601 text names, or None."""
+    if text.isdigit() and len(text) != 8:  # Python would find a date in some counts of seconds
+        return None
+    try:
+        return dt.datetime.fromisoformat(text)
+    except ValueError:
+        return None
+
+
+def seconds_in(text: Level, kind: Kind, column: str) -> float:
+    """Text for a datetime or a time of day. Only ISO 8601 leaves no doubt about day and month."""
+    text = str(text).strip()
+    if text in ("", "NaT"):
+        return math.nan
+    if kind is Kind.DATETIME and (instant := parse_datetime(text)):
+        return as_number(instant, column)
+    if kind is Kind.DURATION and ":" in text and (instant := parse_datetime(f"1970-01-01T{text}")):
+        return as_number(instant.time(), column)
+    form = "2024-03-01 or 2024-03-01T12:30:00Z" if kind is Kind.DATETIME else "12:30:00"
+    raise ValueError(
+        f"{column} holds the text {text!r:.60}, but the model expects {kind} values; as text, they "
+        f"must have the form {form}"
+    )
 
 
 def as_number(value: Any, column: str) -> float:
@@ -99,12 +132,39 @@ def as_level(value: Any) -> Level:
     kind = kind_of(value)
     if kind is Kind.NUMBER and abs(value) != math.inf:
         return int(value) if value == int(value) else float(value)
+    if kind is Kind.NUMBER:
+        return str(float(value))
+    if kind is Kind.DURATION and not isinstance(value, dt.time):
+        return _duration_name(value)
     if kind is Kind.DATETIME:  # each library prints these in a way of its own
         instant = value if isinstance(value, np.datetime64) else _as_numpy_time(value)
         if isinstance(instant, np.timedelta64):
             instant = np.datetime64(_EPOCH) + instant
         return str(np.datetime_as_string(instant, unit="auto"))
     return str(value)
+
+
+def _duration_name(duration: Any) -> str:
+    """As pandas prints it, whichever library it comes from."""
+    if type(duration) is dt.timedelta:
+        nanoseconds = duration // dt.timedelta(microseconds=1) * 1000
+    else:
+        ticks = duration if isinstance(duration, np.timedelta64) else duration.to_numpy()
+        unit = np.datetime_data(ticks.dtype)[0]
+        unit = unit if unit in _TICKS_PER_SECOND else "s"
+        count = int(ticks.astype(f"m8[{unit}]").astype(np.int64))
+        nanoseconds = count * 10**9 // _TICKS_PER_SECOND[unit]
+    days, rest = divmod(nanoseconds, 86400 * 10**9)
+    clock = dt.datetime.min + dt.timedelta(microseconds=rest // 1000)
+    text = clock.time().isoformat("microseconds" if rest % 10**9 else "seconds")
+    return f"{days} days {'+' * (days < 0)}{text}" + (f"{rest % 1000:03}" if rest % 1000 else "")
+
+
+def time_level(seconds: float, kind: Kind) -> Level:
+    """The name of a datetime or duration that has been read as seconds already."""
+    whole = math.floor(seconds)
+    ticks = np.timedelta64(whole * 10**6 + round((seconds - whole) * 1e6), "us")
+    return as_level(np.datetime64(_EPOCH) + ticks if kind is Kind.DATETIME else ticks)
 
 
 def sort_levels(levels: Iterable[Level]) -> tuple[Level, ...]:

@@ -10,8 +10,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._basics.limits import MAX_FEATURES, check_categories
+from .doubts import Doubt, OddDate, Unseen, is_odd_date
 from .names import as_name, checked_names, describe, locate
-from .scalars import Kind, Level, as_level, as_number, is_null, kind_of, marker_in, sort_levels
+from .scalars import (
+    TIME_UNITS,
+    Kind,
+    Level,
+    as_level,
+    as_number,
+    is_null,
+    kind_of,
+    marker_in,
+    seconds_in,
+    sort_levels,
+)
+from .spellings import codes_by, is_same, look, meaning, time_meant
 
 
 @dataclass(frozen=True)
@@ -19,11 +32,15 @@ class FeatureType:
     """A feature's kind and, for categories, the level that each code stands for.
 
     Levels are in the order of their codes, which need not be sorted. Those of `Kind.CODE` are a
-    `range`.
+    `range`. The last two fields describe a column of input, and a model keeps neither.
     """
 
     kind: Kind
     levels: Sequence[Level] = ()
+    # Whether the user made the column categorical, so that it is not mere text.
+    is_declared: bool = field(default=False, compare=False)
+    # All the levels of an ordered type, from the lowest, whether they occur or not.
+    order: tuple[Level, ...] = field(default=(), compare=False)
 
     @property
     def is_categorical(self) -> bool:
@@ -32,6 +49,33 @@ class FeatureType:
     @cached_property
     def codes(self) -> dict[Level, int]:
         return {level: code for code, level in enumerate(self.levels)}
+
+    def code_of(self, level: Level) -> int | None:
+        """The code of a level, under this name or another spelling of the same value."""
+        code = self.codes.get(level)
+        if code is None:
+            code = self._codes_by_meaning.get(meaning(level), -1)
+            if code < 0 or not is_same(self.levels[code], level):
+                return None
+        return code
+
+    def lookalike(self, level: Level) -> Level | None:
+        """The one level that differs from this in nothing but case, spaces or Unicode form."""
+        code = self._codes_by_look.get(look(level), -1)
+        return None if code < 0 else self.levels[code]
+
+    @cached_property
+    def has_times(self) -> bool:
+        """Whether some levels are datetimes or durations."""
+        return any(isinstance(level, str) and time_meant(level) for level in self.levels)
+
+    @cached_property
+    def _codes_by_meaning(self) -> dict[Hashable, int]:
+        return codes_by(meaning, self.levels)
+
+    @cached_property
+    def _codes_by_look(self) -> dict[Hashable, int]:
+        return codes_by(look, self.levels)
 
     @cached_property
     def _level_is_text(self) -> set[bool]:
@@ -52,8 +96,11 @@ NUMBER = FeatureType(Kind.NUMBER)
 EMPTY = FeatureType(Kind.EMPTY)
 
 
-def wrong_kind(column: str, given: Kind, expected: Kind) -> ValueError:
-    return ValueError(f"{column} holds {given} values, but the model expects {expected} values")
+def wrong_kind(column: str, given: Kind, expected: Kind, example: Any = None) -> ValueError:
+    found = "" if example is None else f"; one of them is {example!r:.60}"
+    return ValueError(
+        f"{column} holds {given} values, but the model expects {expected} values{found}"
+    )
 
 
 @dataclass(frozen=True)
@@ -93,6 +140,10 @@ class Schema:
     @cached_property
     def categorical(self) -> list[int]:
         return sorted(feature for feature, its in self.types.items() if its.is_categorical)
+
+    @cached_property
+    def datetimes(self) -> list[int]:
+        return sorted(feature for feature, its in self.types.items() if its.kind is Kind.DATETIME)
 
     @cached_property
     def is_plain(self) -> bool:
@@ -151,10 +202,10 @@ class Schema:
             missing=next((part.missing for part in parts if part.missing is not None), None),
         )
 
-    def encode_row(self, row: Any) -> NDArray[np.float64]:
+    def encode_row(self, row: Any, doubts: list[Doubt] | None = None) -> NDArray[np.float64]:
         """One row as the trees read it: a mapping or Series by name, or a sequence by position."""
-        values = self._values_in_order(row)
-        return np.array([self.encode_cell(*pair) for pair in enumerate(values)], dtype=np.float64)
+        cells = enumerate(self._values_in_order(row))
+        return np.array([self.encode_cell(*cell, doubts) for cell in cells], dtype=np.float64)
 
     def _values_in_order(self, row: Any) -> Sequence[Any]:
         names = None
@@ -175,7 +226,7 @@ class Schema:
         order = locate(self.names, self.features, names, len(values))
         return values if order is None else [values[column] for column in order]
 
-    def encode_cell(self, feature: int, value: Any) -> float:
+    def encode_cell(self, feature: int, value: Any, doubts: list[Doubt] | None = None) -> float:
         expected = self.types.get(feature, NUMBER)
         if expected is NUMBER and type(value) is float:
             return math.nan if value == self.missing else value
@@ -189,14 +240,23 @@ class Schema:
         is_code = kind is Kind.NUMBER and self.xgboost_conventions
         if expected.kind is Kind.CATEGORY and not is_code and isinstance(value, Hashable):
             level = as_level(value)
-            if level not in expected.codes:
-                expected.check_comparable([level], column)
-            return expected.codes.get(level, math.nan)
+            if (code := expected.code_of(level)) is not None:
+                return code
+            expected.check_comparable([level], column)
+            if doubts is not None:
+                doubts.append(Unseen(feature, {level: 1}, 1))
+            return math.nan
         if kind is None:
             raise TypeError(f"{column} holds a {type(value).__name__}, which is not supported")
+        if isinstance(value, str) and expected.kind in TIME_UNITS:
+            return seconds_in(value, expected.kind, column)
         if kind not in (Kind.NUMBER, expected.kind):
-            raise wrong_kind(column, kind, expected.kind)
-        return as_number(value, column)
+            raise wrong_kind(column, kind, expected.kind, value)
+        number = as_number(value, column)
+        stands_for_date = kind is Kind.NUMBER and expected.kind is Kind.DATETIME
+        if stands_for_date and doubts is not None and is_odd_date(number):
+            doubts.append(OddDate(feature, number))
+        return number
 
     def to_json(self) -> dict[str, Any]:
         """Plain data that `json.dumps` takes with `allow_nan=False`."""
@@ -222,6 +282,7 @@ class Schema:
         missing = _member(document, "missing", float, int, str, type(None))
         if missing != missing or (isinstance(missing, str) and missing not in ("inf", "-inf")):
             raise ValueError("the schema's 'missing' must be a number")
+        _refuse_other_keys(document, Schema(1).to_json())
         return Schema(
             features=_member(document, "features", int),
             names=names,
@@ -255,6 +316,7 @@ def _type_from_json(entry: Any) -> FeatureType:
     if name not in set(Kind) - {Kind.NUMBER}:
         raise ValueError(f"the schema has an unknown kind of feature, {name[:40]!r}")
     kind = Kind(name)
+    _refuse_other_keys(entry, _type_to_json(0, FeatureType(kind)))
     if kind is Kind.CODE:
         count = _member(entry, "count", int)
         if count < 0:
@@ -266,6 +328,12 @@ def _type_from_json(entry: Any) -> FeatureType:
         if not (type(level) in (str, int) or (type(level) is float and math.isfinite(level))):
             raise ValueError("the schema's categories must be text or finite numbers")
     return FeatureType(kind, levels)
+
+
+def _refuse_other_keys(document: dict[str, Any], known: Mapping[str, Any]) -> None:
+    for key in document:
+        if key not in known:
+            raise ValueError(f"the schema has the unknown key {key!r:.40}")
 
 
 def _member(document: Any, key: str, *types: type) -> Any:

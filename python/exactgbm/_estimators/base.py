@@ -37,10 +37,12 @@ class Estimator(Parameters, BoosterHolder):
         return hasattr(self, "_booster")
 
     def set_params(self, **params: Any) -> Self:
-        """Set parameters for the next `fit`. `n_jobs` also applies to prediction at once."""
+        """Set parameters for the next `fit`. `n_jobs` and `unseen_categories` apply at once."""
         super().set_params(**params)
         if self.__sklearn_is_fitted__() and params.keys() & {"n_jobs", "nthread"}:
             self._booster.set_param("nthread", self._threads())
+        if self.__sklearn_is_fitted__() and "unseen_categories" in params:
+            self._booster.set_param("unseen_categories", self.unseen_categories or "warn")
         return self
 
     def _threads(self) -> Any:
@@ -193,6 +195,7 @@ class Estimator(Parameters, BoosterHolder):
     def load_model(self, fname: FilePath | bytes | bytearray) -> None:
         """Load a model. Its objective, and its parameters where none is set, become ours."""
         booster = Booster({"nthread": self._threads()}, model_file=fname)
+        booster.set_param("unseen_categories", self.unseen_categories)
         self._accept(booster)
         self._inherit(model_of(booster).latest_params())
         self._booster, self.evals_result_ = booster, {}

@@ -70,6 +70,7 @@ class Parameters(BaseEstimator):
     callbacks: Sequence[TrainingCallback] | None = None
     n_jobs: int | None = None
     split_search: str | None = None
+    unseen_categories: str | None = None
 
     missing: float | None = math.nan
     feature_types: Sequence[str] | None = None

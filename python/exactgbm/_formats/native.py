@@ -168,7 +168,9 @@ def _read_stages(stages: list[Any], model: Model, rounds: int) -> list[Recipe | 
             custom, recipe = member(stage, "custom_objective", bool), None
             if stage["params"] is not None:
                 params = _read_params(member(stage, "params", dict), names)
-                recipe = Recipe.of(task | params, model.schema, custom_objective=custom)
+                recipe = Recipe.of(
+                    task | params, model.schema, custom_objective=custom, ordered=model.schema.types
+                )
                 _check_plain(stage["params"], recipe.params)
                 check_fits(task | params, model)
             recipes += [recipe] * (end - begin)

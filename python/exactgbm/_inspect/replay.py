@@ -15,6 +15,7 @@ from .._model.recipe import Recipe
 from .._model.state import BoosterState
 from .._params.parsing import Params, ParamsLike, parse
 from .._train.gradients import BoundObjective
+from .._train.ordered import by_ranks
 from .._train.session import Session
 
 _SAMPLING = ("subsample", "colsample_bytree", "colsample_bylevel", "colsample_bynode")
@@ -58,9 +59,14 @@ class Replay:
         first, first_obj = self._settings(0) if model.rounds else (model.latest_params(), _unused)
         state = BoosterState(first, model.select([]))
         self._session = Session(state, data, self.context, obj=first_obj)
+        self._replayer: tuple[_core.Columns, _core.Replayer] | None = None
 
     def replayer(self) -> _core.Replayer:
-        return _core.Replayer(self._session.rows.columns, self.context)
+        """Return one for the round at hand, since constraints decide how columns are sorted."""
+        columns = self._session.rows.columns
+        if self._replayer is None or self._replayer[0] is not columns:
+            self._replayer = columns, _core.Replayer(columns, self.context)
+        return self._replayer[1]
 
     def rounds(self, first: int = 0) -> Iterator[ReplayedRound]:
         """Yield the rounds from `first` on. A replay goes through them once."""
@@ -70,13 +76,13 @@ class Replay:
                 session.append(trees)
                 continue
             session.state.params, session.obj = self._settings(number)
-            before = session.kept_margins.copy()
             g, h = session.gradients()
+            before = session.kept_margins.copy()
             session.append(trees)
             yield ReplayedRound(
                 number,
                 self._model.rounds[number].begin,
-                trees,
+                [by_ranks(tree, session.rows.ranks, self._model.schema.features) for tree in trees],
                 session.tree_params,
                 session.loss if session.obj is None else None,
                 before,

@@ -1,5 +1,6 @@
 """From a model and a table to arrays in the shapes that XGBoost gives them."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,9 @@ from numpy.typing import NDArray
 
 from .. import _core
 from .._params.objectives import OBJECTIVES
+from .._params.parsing import Params
 from .model import Margins, Model
+from .reading import settle
 from .row import RowPredictor
 
 
@@ -80,7 +83,7 @@ def shap_values(
     return found if strict_shape or model.outputs > 1 else found[:, 0]
 
 
-def row_predictor(model: Model) -> RowPredictor:
+def row_predictor(model: Model, params: Params) -> RowPredictor:
     """Return a function of one row, for the model as it is now."""
     return RowPredictor(
         model.forest,
@@ -89,4 +92,5 @@ def row_predictor(model: Model) -> RowPredictor:
         model.objective,
         model.schema,
         argmax=OBJECTIVES[model.objective].predicts_class,
+        settle=partial(settle, model, params),
     )

@@ -20,11 +20,26 @@ class Recipe:
     custom_objective: bool = False
 
     @staticmethod
-    def of(params: Params, schema: Schema, *, custom_objective: bool = False) -> "Recipe":
-        """Fill in the defaults and find the constrained features."""
+    def of(
+        params: Params,
+        schema: Schema,
+        *,
+        custom_objective: bool = False,
+        ordered: Collection[int] = (),
+    ) -> "Recipe":
+        """Fill in the defaults and find the constrained features.
+
+        Of the categorical features, only those in `ordered` may have a monotone constraint.
+        """
         full = {parameter.name: value_of(params, parameter.name) for parameter in TREE_PARAMETERS}
         full["seed"] %= 2**64
         full["monotone_constraints"] = _directions(full["monotone_constraints"], schema)
+        for feature in constrained_features(full, schema):
+            if schema.type_of(feature).is_categorical and feature not in ordered:
+                raise ValueError(
+                    f"monotone_constraints cannot apply to {schema.describe(feature)}: its "
+                    "categories have no order. Make it an ordered categorical or, on Dask, numbers"
+                )
         full["interaction_constraints"] = _groups(full["interaction_constraints"], schema)
         return Recipe(full | objective_params(params), custom_objective)
 
@@ -37,6 +52,12 @@ class Recipe:
             result.monotone_constraints = directions + [0] * (features - len(directions))
         result.split_search = split_search
         return result
+
+
+def constrained_features(params: Params, schema: Schema) -> list[int]:
+    """Return the positions of the features that have a monotone constraint."""
+    directions = _directions(value_of(params, "monotone_constraints"), schema)
+    return [feature for feature, direction in enumerate(directions) if direction]
 
 
 def _positions(parameter: str, features: Collection[str | int], schema: Schema) -> list[int]:
@@ -63,11 +84,6 @@ def _directions(given: dict[str | int, int] | list[int], schema: Schema) -> list
         raise ValueError("monotone_constraints gives a feature both by name and by position")
     directions = {}
     for position, direction in zip(positions, by_feature.values(), strict=True):
-        if direction and schema.type_of(position).is_categorical:
-            raise ValueError(
-                f"monotone_constraints cannot apply to {schema.describe(position)}: "
-                "its categories have no order"
-            )
         if direction:
             directions[position] = direction
     return [directions.get(position, 0) for position in range(max(directions, default=-1) + 1)]

@@ -1,14 +1,17 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from exactgbm._core import Forest
+from exactgbm._data.doubts import Doubt
 from exactgbm._data.schema import Schema
 
+_Settle = Callable[[list[Doubt]], object]
+
 class RowReader:
-    def __init__(self, schema: Schema) -> None: ...
+    def __init__(self, schema: Schema, settle: _Settle | None = None) -> None: ...
 
 class RowPredictor:
     def __init__(
@@ -21,5 +24,6 @@ class RowPredictor:
         schema: Schema,
         *,
         argmax: bool = False,
+        settle: _Settle | None = None,
     ) -> None: ...
     def __call__(self, row: Any) -> float | NDArray[np.float64]: ...

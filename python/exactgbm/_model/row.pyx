@@ -10,11 +10,12 @@ from cpython.buffer cimport PyBUF_RECORDS_RO, PyBuffer_Release, PyObject_GetBuff
 from cpython.long cimport PyLong_AsLongLongAndOverflow
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from cpython.pycapsule cimport PyCapsule_GetPointer
-from libc.math cimport NAN, isnan
+from libc.math cimport NAN, fabs, isnan
 from libc.string cimport strcmp
 
 from numpy import dtype, empty, ndarray
 
+from exactgbm._data.doubts import FAR_DATE, NEAR_DATE
 from exactgbm._data.scalars import Kind, marker_in
 
 
@@ -27,6 +28,11 @@ cdef extern from "bindings/row_entry.h":
 
 cdef object array_type = ndarray
 cdef object absent = object()
+cdef double near_date = NEAR_DATE, far_date = FAR_DATE
+
+
+cdef inline bint is_usual_date(double seconds) noexcept:
+    return near_date <= fabs(seconds) < far_date
 
 
 cdef int copy_array(object row, Py_ssize_t features, double* values) except -1:
@@ -53,16 +59,18 @@ cdef int copy_array(object row, Py_ssize_t features, double* values) except -1:
 
 @cython.final
 cdef class RowReader:
-    """Turns a row into the values that the trees compare."""
+    """Turns a row into the values that the trees compare. `settle` receives any doubts."""
 
-    cdef object schema
+    cdef object schema, settle
+    cdef frozenset datetimes  # None if there are none
     cdef Py_ssize_t features
     cdef tuple names
     cdef dict codes  # for each feature with named categories, their codes by name
     cdef bint numbers_are_names
     cdef double marker, float32_marker  # NaN if nothing else stands for a missing value
 
-    def __cinit__(self, schema):
+    def __cinit__(self, schema, settle=None):
+        self.settle, self.datetimes = settle, frozenset(schema.datetimes) or None
         self.schema, self.features, self.names = schema, schema.features, schema.names
         self.codes = {f: its.codes for f, its in schema.types.items() if its.kind is Kind.CATEGORY}
         self.numbers_are_names = bool(self.codes) and not schema.xgboost_conventions
@@ -78,8 +86,18 @@ cdef class RowReader:
             for feature in range(self.features):
                 values[feature] = self.read_cell(feature, row[feature])
             return 0
-        copy_array(self.schema.encode_row(row), self.features, values)
+        cdef list doubts = []
+        copy_array(self.schema.encode_row(row, doubts), self.features, values)
+        if doubts and self.settle is not None:
+            self.settle(doubts)
         return 0
+
+    cdef double ask_schema(self, Py_ssize_t feature, object cell) except? -1:
+        cdef list doubts = []
+        cdef double value = self.schema.encode_cell(feature, cell, doubts)
+        if doubts and self.settle is not None:
+            self.settle(doubts)
+        return value
 
     cdef bint read_array(self, object row, double* values) except -1:
         cdef Py_ssize_t feature
@@ -94,6 +112,10 @@ cdef class RowReader:
         if self.numbers_are_names:
             for feature in self.codes:
                 values[feature] = self.read_cell(feature, values[feature])
+        if self.datetimes is not None:
+            for feature in self.datetimes:
+                if not is_usual_date(values[feature]):
+                    values[feature] = self.read_cell(feature, values[feature])
         return True
 
     cdef bint read_dict(self, dict row, double* values) except -1:
@@ -117,16 +139,19 @@ cdef class RowReader:
             elif type(cell) is int or type(cell) is bool:
                 number = <double>PyLong_AsLongLongAndOverflow(cell, &overflow)
                 if overflow:
-                    return self.schema.encode_cell(feature, cell)
+                    return self.ask_schema(feature, cell)
             else:
-                return self.schema.encode_cell(feature, cell)
+                return self.ask_schema(feature, cell)
             if isnan(number) or number == self.marker:
                 return NAN
+            if self.datetimes is not None and not is_usual_date(number):
+                if feature in self.datetimes:
+                    return self.ask_schema(feature, cell)
             if not self.numbers_are_names or feature not in self.codes:
                 return number
         cdef dict codes = self.codes.get(feature)
         code = None if codes is None else codes.get(cell)
-        return self.schema.encode_cell(feature, cell) if code is None else code
+        return self.ask_schema(feature, cell) if code is None else code
 
 
 @cython.final
@@ -142,12 +167,14 @@ cdef class RowPredictor:
     cdef Py_ssize_t features, outputs
     cdef bint argmax
 
-    def __cinit__(self, forest, begin, end, intercepts, objective, schema, *, argmax=False):
+    def __cinit__(
+        self, forest, begin, end, intercepts, objective, schema, *, argmax=False, settle=None
+    ):
         if schema.features != forest.features:
             raise ValueError(f"the trees have {forest.features} features, not {schema.features}")
         self.capsule = forest.row_entry(begin, end, intercepts, objective)
         self.entry = <RowEntry*>PyCapsule_GetPointer(self.capsule, EXACTGBM_ROW_ENTRY_CAPSULE)
-        self.reader = RowReader(schema)
+        self.reader = RowReader(schema, settle)
         self.features, self.outputs, self.argmax = forest.features, forest.outputs, argmax
 
     def __call__(self, row):

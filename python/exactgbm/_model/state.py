@@ -47,7 +47,7 @@ class BoosterState:
         return _core.Context(thread_count(self.params.get("nthread", 0)))
 
     def new_row_predictor(self) -> Callable[[Any], Any]:
-        self.row_predictor = predictor = prediction.row_predictor(self.trained())
+        self.row_predictor = predictor = prediction.row_predictor(self.trained(), self.params)
         return predictor
 
     def copy(self) -> "BoosterState":

@@ -147,6 +147,9 @@ TABLE: dict[Scope, tuple[Parameter, ...]] = {
         Parameter("split_search", "bounded", Choice("bounded", "enumerate"),
                   "`enumerate` computes (12) at every threshold. `bounded` skips those that "
                   "cannot win, and builds the same trees."),
+        Parameter("unseen_categories", "warn", Choice("warn", "error", "ignore"),
+                  "What prediction and `evals` do about [categories that training never saw]"
+                  "(data.md#unseen-categories). Unless it is an error, they count as missing."),
     ),
     Scope.ACCEPTED: (
         Parameter("tree_method", "auto", Choice("auto", "exact", "approx", "hist"),

@@ -11,6 +11,7 @@ from .. import _core
 from .._data.dataset import Dataset
 from .._model.model import Margins, Model
 from .._model.prediction import from_margins
+from .._model.reading import settle
 from .._params.parsing import Params, value_of
 from .._params.table import TABLE, Scope
 from .margins import RunningMargins
@@ -61,6 +62,8 @@ class EvaluationSet:
                 margins = known_margins()
             else:
                 self._margins = self._margins or RunningMargins(model, self.data)
+                if doubts := self._margins.doubts:
+                    doubts[:] = settle(model, params, doubts, f"in the set {self.name!r}, ")
                 margins = self._margins.current(context)
             values = {name: metric.evaluate(margins, context) for name, metric in self._metrics}
         except ValueError as error:

@@ -1,12 +1,13 @@
 """Cutting rows into folds, and advancing the folds together."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._basics.extras import require
+from .._basics.notices import once_each
 from .._params.domains import Integer
 from .._params.table import checked
 from .evaluation import Score
@@ -21,9 +22,11 @@ class FoldSessions:
 
     def __init__(self, sessions: list[Session]) -> None:
         self._sessions = sessions
+        self._warned_of: set[Hashable] = set()
 
     def advance(self) -> list[Score]:
-        by_fold = [session.advance() for session in self._sessions]
+        with once_each(self._warned_of):
+            by_fold = [session.advance() for session in self._sessions]
         names = [score[:2] for score in by_fold[0]]
         if any([score[:2] for score in scores] != names for scores in by_fold):
             raise ValueError("every fold must be scored with the same metrics")

@@ -2,6 +2,7 @@
 
 from .. import _core
 from .._data.dataset import Dataset, as_table
+from .._data.doubts import Doubt
 from .._model.model import Margins, Model
 
 
@@ -10,7 +11,8 @@ class RunningMargins:
 
     def __init__(self, model: Model, data: Dataset) -> None:
         self._model = model
-        self._table = as_table(data, model.schema)
+        self.doubts: list[Doubt] = []  # from reading the rows
+        self._table = as_table(data, model.schema, doubts=self.doubts)
         self._margins = model.start_margins(data.rows, data.targets.base_margin)
         self._trees = 0
 

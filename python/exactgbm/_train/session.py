@@ -10,12 +10,14 @@ from .. import _core
 from .._data.dataset import Dataset, TrainingSet
 from .._data.schema import Schema
 from .._model.model import Margins, Model, count_outputs, new_model
+from .._model.reading import follow, warn_of_new_lookalikes
 from .._model.recipe import Recipe
 from .._model.state import BoosterState
 from .._params.parsing import Params, check_combination, objective_params, value_of
 from .evaluation import EvaluationSet, Score
 from .gradients import BoundObjective, custom_gradients
 from .margins import RunningMargins
+from .ordered import by_levels, with_orders
 
 
 class ShardPlace(NamedTuple):
@@ -71,7 +73,9 @@ class Session:
         else:
             g, h = custom_gradients(self.obj, self.model, self._all_margins(), self.rows)
             trees = self._trainer.boost_custom(self.tree_params, number, self.kept_margins, g, h)
+        trees = [by_levels(tree, self.rows.ranks, self.model.schema.features) for tree in trees]
         self.state.add_round(trees, self._recipe)
+        follow(self.model.forest, trees)
         self._rounds, self.newest_trees = number + 1, trees
         return self._scores()
 
@@ -104,8 +108,10 @@ class Session:
         model, params, place = self.state.model, self.state.params, self._place
         check_combination(params, custom_objective=self.obj is not None)
         self._features, self._targets = self.data.features, self.data.targets
-        schema = place.schema if place else model.schema if model else None
-        self.rows = rows = self.data.training_set(self.context, schema, is_shard=place is not None)
+        schema, ranks = (place.schema, {}) if place else with_orders(self.data, model, params)
+        self.rows = rows = self.data.training_set(
+            self.context, schema, is_shard=place is not None, ranks=ranks
+        )
         self._built_in: tuple[Params, _core.Objective] | None = None
 
         outputs = count_outputs(params, rows.targets, model)
@@ -116,6 +122,7 @@ class Session:
             model = new_model(params, rows.schema, outputs, fitted)
         if model.schema != rows.schema:
             # New categories got new codes. No split lists those, so they go with missing values.
+            warn_of_new_lookalikes(model.schema, rows.schema, params)
             model.schema = rows.schema
         self.model = model
         self._configure(params)
@@ -129,14 +136,19 @@ class Session:
         self._rounds = len(model.rounds)
 
     def _follow_params(self) -> None:
-        params = self.state.params
-        if params is not self._params or (self.obj is not None) != self._recipe.custom_objective:
+        params, constraints = self.state.params, "monotone_constraints"
+        has_changed = params.get(constraints) != self._params.get(constraints)
+        if has_changed and self.model.schema.categorical:
+            self._start()  # other features may have to be sorted by rank
+        elif params is not self._params or (self.obj is not None) != self._recipe.custom_objective:
             self._configure(params)
 
     def _configure(self, params: Params) -> None:
         custom_objective = self.obj is not None
         check_combination(params, custom_objective=custom_objective)
-        recipe = Recipe.of(params, self.model.schema, custom_objective=custom_objective)
+        recipe = Recipe.of(
+            params, self.model.schema, custom_objective=custom_objective, ordered=self.rows.ranks
+        )
         if not custom_objective:
             self.loss = self._built_in_objective(params)
         features, search = self.model.schema.features, value_of(params, "split_search")

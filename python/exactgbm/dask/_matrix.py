@@ -2,6 +2,7 @@
 
 import bisect
 import itertools
+import re
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -89,7 +90,9 @@ class DaskDMatrix:
         empty = client.submit(_partition.without_rows, partitions[0]).result()
         self._spread = Spread(partitions, summaries, empty)
         _check_whole_queries([its.queries for its in summaries], numbers)
-        for message in dict.fromkeys(text for its in summaries for text in its.warnings):
+        # A message starts with its column, and goes on with the partition's own examples.
+        messages = [text for its in reversed(summaries) for text in its.warnings]
+        for message in {re.split(r" (?:has|holds) ", text)[0]: text for text in messages}.values():
             warnings.warn(f"in a partition, {message}", stacklevel=2)
 
     def num_row(self) -> int:

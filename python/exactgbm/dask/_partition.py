@@ -10,10 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._api.dmatrix import DMatrix, dataset_of, matrix_of
-from .._data.columns import relayed_warnings
+from .._basics.notices import relayed_warnings
 from .._data.dataset import Dataset
 from .._data.dense import Dense
 from .._data.features import Features
+from .._data.scalars import TIME_UNITS
 from .._data.schema import Schema
 from .._data.sparse import is_sparse
 from .._data.targets import Targets
@@ -74,7 +75,9 @@ def read_features(data: Any, number: int, options: dict[str, Any]) -> Partition:
     token = relayed_warnings.set(warnings)
     try:
         with _naming(number):
-            return Partition(DMatrix(data, **options), warnings)
+            matrix = DMatrix(data, **options)
+            dataset_of(matrix).check_text()
+            return Partition(matrix, warnings)
     finally:
         relayed_warnings.reset(token)
 
@@ -123,6 +126,8 @@ def join(partitions: Sequence[Partition], schema: Schema) -> DMatrix:
     features = [dataset_of(matrix).features for matrix in matrices]
     rows = sum(matrix.num_row() for matrix in matrices)
     dtype = np.result_type(*{_values(part.cells).dtype for part in features})
+    if any(its.kind in TIME_UNITS for its in schema.types.values()):  # they may come as text
+        dtype = np.dtype(np.float64)
     values, end = np.empty((rows, schema.features), dtype, order="F"), 0
     for part in features:
         begin, end = end, end + part.cells.rows
