@@ -112,7 +112,7 @@ class Booster:
         if pred_leaf + pred_contribs + pred_interactions > 1:
             raise ValueError("give only one of pred_leaf, pred_contribs and pred_interactions")
         data = unwrapped(data)
-        table = read_table(model, self._state.params, data, validate_features=validate_features)
+        table = read_table(model, self._state.params, data, validate_features)
         if pred_leaf:
             return prediction.leaves(model, table, iteration_range, context, strict_shape)
         base_margin = data.targets.base_margin if isinstance(data, Dataset) else None
@@ -155,9 +155,7 @@ class Booster:
         if predict_type not in ("value", "margin"):
             raise ValueError(f'predict_type must be "value" or "margin"; got {predict_type!r}')
         data = unwrapped(data)
-        table = read_table(
-            model, self._state.params, data, missing=missing, validate_features=validate_features
-        )
+        table = read_table(model, self._state.params, data, validate_features, missing)
         if base_margin is not None:
             base_margin = read_base_margin(base_margin, table.rows)
         elif isinstance(data, Dataset):
@@ -366,7 +364,9 @@ class Booster:
         pandas = require("pandas", "pandas", "trees_to_dataframe")
         model = self._state.trained()
         rows = dumps.table_rows(model, dumps.names_for(model, fmap))
-        return pandas.DataFrame(list(rows), columns=list(dumps.TABLE_COLUMNS))
+        # Arrow's strings cannot hold a lone surrogate, which a name can.
+        with pandas.option_context("mode.string_storage", "python"):
+            return pandas.DataFrame(list(rows), columns=list(dumps.TABLE_COLUMNS))
 
     def get_score(self, fmap: FilePath = "", importance_type: str = "weight") -> dict[str, float]:
         """Return the importance of each feature that some split uses, by name.

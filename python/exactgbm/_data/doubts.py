@@ -1,5 +1,6 @@
 """What reading input for a model noticed. Whether it matters depends on the model's splits."""
 
+import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -40,6 +41,10 @@ def is_odd_date(number: float) -> bool:
 
 
 def odd_dates(feature: int, numbers: NDArray[Any]) -> list[Doubt]:
-    sizes = np.where(np.isfinite(numbers), np.abs(numbers), 0)
-    largest = float(numbers[sizes.argmax()]) if len(sizes) else 0.0
+    if not len(numbers):
+        return []
+    sizes = np.abs(numbers)
+    largest = float(numbers[sizes.argmax()])
+    if not math.isfinite(largest):
+        largest = float(numbers[np.where(np.isfinite(sizes), sizes, 0).argmax()])
     return [OddDate(feature, largest)] if is_odd_date(largest) else []

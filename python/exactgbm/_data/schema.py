@@ -64,6 +64,14 @@ class FeatureType:
         code = self._codes_by_look.get(look(level), -1)
         return None if code < 0 else self.levels[code]
 
+    def is_stranger(self, text: str) -> bool:
+        """Whether the levels are text, and this is neither one of them nor like one."""
+        return (
+            True in self._level_is_text
+            and look(text) not in self._codes_by_look
+            and meaning(text) not in self._codes_by_meaning
+        )
+
     @cached_property
     def has_times(self) -> bool:
         """Whether some levels are datetimes or durations."""

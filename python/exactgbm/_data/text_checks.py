@@ -18,9 +18,9 @@ from .schema import FeatureType
 _SAMPLE = 500
 # With fewer distinct values, reading numbers or dates as categories loses little.
 _FEW, _MANY = 5, 20
-# Pairs of a number of rows, and the share of distinct values that makes so many rows unique. In a
-# short table, even a column that repeats well has few repeats.
-_UNIQUE = ((200, 0.98), (1000, 0.9))
+# Text is nearly all unique from so many rows, with this share of distinct values, and some of them
+# this long. In a short table, even codes from a limited set have few repeats, but those are short.
+_UNIQUE = ((200, 0.98, 7), (500, 0.98, 0), (1000, 0.9, 0))
 
 _SIGN, _CURRENCY = "[-+−]?", r"(?:[A-Z]{0,2}[$¢-¥₠-⃀]|(?:USD|EUR|GBP|CHF|JPY|INR|Rs\.?|kr\.?))"
 _DIGITS = r"(?:(?:\d{1,3}(?:[,.'’\s]\d{2,3})*[,.'’\s]\d{3}|\d+)(?:[.,]\d*)?|[.,]\d+)"
@@ -64,7 +64,10 @@ def complaint(codes: NDArray[np.floating], found: FeatureType) -> str | None:
             return said
     if found.is_declared:
         return None
-    if any(rows >= least and len(levels) >= share * rows for least, share in _UNIQUE):
+    longest = max(map(len, sample), default=0)
+    if any(
+        rows >= n and len(levels) >= share * rows and longest >= size for n, share, size in _UNIQUE
+    ):
         return (
             f"has {len(levels):,} different texts in {rows:,} rows, such as {levels[-1]!r:.60}, so "
             "its categories will hardly come again; drop it, or make features of its parts"
@@ -103,10 +106,10 @@ def _of_numbers(
     widths = set(map(len, numbers))
     if is_amounts:
         is_suspect = is_gap or len(numbers) >= _MANY
+    elif stray is None:  # no reader makes text of these unless it is told to
+        is_suspect = False
     elif len(widths) == 1 and min(widths) >= 5:  # like postcodes or account numbers
-        is_suspect = stray is not None and not repeats
-    elif stray is None:
-        is_suspect = len(numbers) >= _MANY and not repeats and len(widths) > 1
+        is_suspect = not repeats
     else:
         is_suspect = len(numbers) >= (_MANY if is_gap else 2 * _MANY) or (is_gap and not repeats)
     if not is_suspect or (is_declared and stray is None):

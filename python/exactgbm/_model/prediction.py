@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from .. import _core
 from .._params.objectives import OBJECTIVES
-from .._params.parsing import Params
+from .._params.parsing import Params, value_of
 from .model import Margins, Model
 from .reading import settle
 from .row import RowPredictor
@@ -93,4 +93,5 @@ def row_predictor(model: Model, params: Params) -> RowPredictor:
         model.schema,
         argmax=OBJECTIVES[model.objective].predicts_class,
         settle=partial(settle, model, params),
+        strict=value_of(params, "unseen_categories") == "error",
     )

@@ -1,5 +1,6 @@
 """Reading input for a model, with a word about what the model will not see as it was meant."""
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -25,10 +26,12 @@ _SHARE, _SHARE_AMONG_MANY, _MANY_LEVELS = 0.25, 0.5, 100
 _reach: WeakKeyDictionary[_core.Forest, tuple[int, dict[int, float]]] = WeakKeyDictionary()
 
 
-def read_table(model: Model, params: Params, data: Any, **options: Any) -> _core.Table:
+def read_table(
+    model: Model, params: Params, data: Any, validate: bool, missing: float | None = math.nan
+) -> _core.Table:
     """Like `as_table`, with the warnings and errors that `unseen_categories` asks for."""
     doubts: list[Doubt] = []
-    table = as_table(data, model.schema, doubts=doubts, **options)
+    table = as_table(data, model.schema, missing=missing, validate_features=validate, doubts=doubts)
     if doubts:
         settle(model, params, doubts)
     return table

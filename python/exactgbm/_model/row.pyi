@@ -11,7 +11,9 @@ from exactgbm._data.schema import Schema
 _Settle = Callable[[list[Doubt]], object]
 
 class RowReader:
-    def __init__(self, schema: Schema, settle: _Settle | None = None) -> None: ...
+    def __init__(
+        self, schema: Schema, settle: _Settle | None = None, strict: bool = False
+    ) -> None: ...
 
 class RowPredictor:
     def __init__(
@@ -25,5 +27,6 @@ class RowPredictor:
         *,
         argmax: bool = False,
         settle: _Settle | None = None,
+        strict: bool = False,
     ) -> None: ...
     def __call__(self, row: Any) -> float | NDArray[np.float64]: ...

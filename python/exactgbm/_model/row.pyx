@@ -59,18 +59,27 @@ cdef int copy_array(object row, Py_ssize_t features, double* values) except -1:
 
 @cython.final
 cdef class RowReader:
-    """Turns a row into the values that the trees compare. `settle` receives any doubts."""
+    """Turns a row into the values that the trees compare.
+
+    `settle` receives any doubts. A level that is like no known one is a doubt only if `strict`.
+    """
 
     cdef object schema, settle
-    cdef frozenset datetimes  # None if there are none
+    cdef bint strict
+    cdef list datetimes
+    cdef bytes is_datetime  # for each feature
     cdef Py_ssize_t features
     cdef tuple names
     cdef dict codes  # for each feature with named categories, their codes by name
     cdef bint numbers_are_names
     cdef double marker, float32_marker  # NaN if nothing else stands for a missing value
 
-    def __cinit__(self, schema, settle=None):
-        self.settle, self.datetimes = settle, frozenset(schema.datetimes) or None
+    def __cinit__(self, schema, settle=None, strict=False):
+        self.settle, self.strict, self.datetimes = settle, strict, schema.datetimes
+        flags = bytearray(schema.features)
+        for feature in self.datetimes:
+            flags[feature] = True
+        self.is_datetime = bytes(flags)
         self.schema, self.features, self.names = schema, schema.features, schema.names
         self.codes = {f: its.codes for f, its in schema.types.items() if its.kind is Kind.CATEGORY}
         self.numbers_are_names = bool(self.codes) and not schema.xgboost_conventions
@@ -112,10 +121,9 @@ cdef class RowReader:
         if self.numbers_are_names:
             for feature in self.codes:
                 values[feature] = self.read_cell(feature, values[feature])
-        if self.datetimes is not None:
-            for feature in self.datetimes:
-                if not is_usual_date(values[feature]):
-                    values[feature] = self.read_cell(feature, values[feature])
+        for feature in self.datetimes:
+            if not is_usual_date(values[feature]):
+                values[feature] = self.read_cell(feature, values[feature])
         return True
 
     cdef bint read_dict(self, dict row, double* values) except -1:
@@ -144,14 +152,18 @@ cdef class RowReader:
                 return self.ask_schema(feature, cell)
             if isnan(number) or number == self.marker:
                 return NAN
-            if self.datetimes is not None and not is_usual_date(number):
-                if feature in self.datetimes:
-                    return self.ask_schema(feature, cell)
+            if (<const char*>self.is_datetime)[feature] and not is_usual_date(number):
+                return self.ask_schema(feature, cell)
             if not self.numbers_are_names or feature not in self.codes:
                 return number
         cdef dict codes = self.codes.get(feature)
         code = None if codes is None else codes.get(cell)
-        return self.ask_schema(feature, cell) if code is None else code
+        if code is not None:
+            return code
+        if codes is not None and type(cell) is str and not self.strict:
+            if self.schema.types[feature].is_stranger(cell):
+                return NAN
+        return self.ask_schema(feature, cell)
 
 
 @cython.final
@@ -168,13 +180,14 @@ cdef class RowPredictor:
     cdef bint argmax
 
     def __cinit__(
-        self, forest, begin, end, intercepts, objective, schema, *, argmax=False, settle=None
+        self, forest, begin, end, intercepts, objective, schema,
+        *, argmax=False, settle=None, strict=False,
     ):
         if schema.features != forest.features:
             raise ValueError(f"the trees have {forest.features} features, not {schema.features}")
         self.capsule = forest.row_entry(begin, end, intercepts, objective)
         self.entry = <RowEntry*>PyCapsule_GetPointer(self.capsule, EXACTGBM_ROW_ENTRY_CAPSULE)
-        self.reader = RowReader(schema, settle)
+        self.reader = RowReader(schema, settle, strict)
         self.features, self.outputs, self.argmax = forest.features, forest.outputs, argmax
 
     def __call__(self, row):

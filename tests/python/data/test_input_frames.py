@@ -63,7 +63,7 @@ def check(data, values, kind, expected):
         arrow=[
             pa.string(),
             pa.large_string(),
-            pa.string_view(),
+            *([pa.string_view()] if hasattr(pa, "string_view") else []),
             pa.dictionary(pa.int8(), pa.string()),
         ],
     ),
@@ -282,7 +282,7 @@ def test_repeated_names_are_refused(data):
         (pd.Categorical([1, 2]), ["1"], "holds text, but the model knows .* as numbers"),
         ([1.5], ["1.5"], "holds category values, but the model expects number"),
         ([1.5], [dt.date(2020, 1, 1)], "holds datetime values, but the model expects number"),
-        ([dt.date(2020, 1, 1)], ["2020-01-01"], "but the model expects datetime"),
+        ([dt.date(2020, 1, 1)], ["01/02/2020"], "but the model expects datetime"),
     ],
 )
 def test_a_column_of_another_kind_is_refused(trained, asked, message):

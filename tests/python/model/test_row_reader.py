@@ -21,6 +21,7 @@ TYPES = {
 }
 NUMBERS = [0, -1, 1, 2, 0.5, 1.0, -999.9, np.nan, np.inf, True, 2**53 + 1, 2**70]
 CELLS = [*NUMBERS, 10**400, None, pd.NA, "é", "1", "unseen", np.str_("é"), [1], dt.date(1970, 1, 2)]
+CELLS += ["É ", "b'1'", "2024-03-01", 1709251200000]
 CELLS += [np.float64(0.5), np.float32(-999.9), np.int64(2)]
 
 
