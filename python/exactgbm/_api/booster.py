@@ -363,9 +363,11 @@ class Booster:
         """
         pandas = require("pandas", "pandas", "trees_to_dataframe")
         model = self._state.trained()
-        rows = dumps.table_rows(model, dumps.names_for(model, fmap))
+        names = dumps.names_for(model, fmap)
+        rows, option = dumps.table_rows(model, names), "mode.string_storage"
         # Arrow's strings cannot hold a lone surrogate, which a name can.
-        with pandas.option_context("mode.string_storage", "python"):
+        storage = pandas.get_option(option) if "".join(names or ()).isprintable() else "python"
+        with pandas.option_context(option, storage):
             return pandas.DataFrame(list(rows), columns=list(dumps.TABLE_COLUMNS))
 
     def get_score(self, fmap: FilePath = "", importance_type: str = "weight") -> dict[str, float]:

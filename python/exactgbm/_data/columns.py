@@ -15,9 +15,9 @@ from .scalars import (
     as_number,
     as_seconds,
     is_interval,
+    is_marker,
     is_null,
     kind_of,
-    marker_in,
     sort_levels,
     time_level,
 )
@@ -141,7 +141,7 @@ def without_marker(column: Column, marker: float | None, name: str) -> Column:
     if marker is None:
         return column
     if column.type.kind is Kind.NUMBER:
-        marked = column.values == marker_in(column.values.dtype, marker)
+        marked = is_marker(column.values, column.values.dtype, marker)
         return Column(column.values, marked if column.nulls is None else marked | column.nulls)
     if marker in column.type.order:
         column = declared(column, [level for level in column.type.order if level != marker])

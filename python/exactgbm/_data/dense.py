@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from .. import _core
 from .columns import Column, fits_float32
-from .scalars import marker_in
+from .scalars import is_marker
 
 # Rows are transposed a block at a time, so that each is fetched from memory once. 1M × 28 float32
 # takes 50 ms against 190 ms in one piece; 128 to 512 KB do alike, and 2 MB takes 57 ms.
@@ -38,7 +38,7 @@ class Dense:
             block = out[start : start + step]
             block[...] = array[start : start + step]
             if marker is not None:
-                np.copyto(block, np.nan, where=block == marker_in(array.dtype, marker))
+                np.copyto(block, np.nan, where=is_marker(block, array.dtype, marker))
             if mask is not None:
                 np.copyto(block, np.nan, where=mask[start : start + step])
         return Dense(out)

@@ -168,6 +168,8 @@ class Features:
             if np.isnan(values).all() or expected.kind is Kind.EMPTY:
                 types[feature] = EMPTY if np.isnan(values).all() else given
             elif not expected.is_categorical:
+                if needs_recoding:
+                    self._recode(feature, values, model)  # refuses text that is no date
                 types[feature] = expected
             elif self._holds_codes(feature, model):
                 codes = self._recode(feature, values, model) if needs_recoding else values

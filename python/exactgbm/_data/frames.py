@@ -113,11 +113,16 @@ def _arrow_column(chunks: Any, name: str, categorical: bool) -> Column:
         return numpy_column(np.array(_objects(chunks), object), name, categorical=categorical)
     if not arrow.types.is_dictionary(chunks.type):
         return _narwhals_column(chunks, name, categorical)
+    has_nulls = any(chunk.dictionary.null_count for chunk in chunks.chunks)
+    if not (chunks.type.ordered or has_nulls or _is_from_pandas(chunks.type.value_type)):
+        # Arrow is faster at this. All the dictionaries together may outgrow a narrow index.
+        wide = arrow.dictionary(arrow.int64(), chunks.type.value_type)
+        chunks = chunks.cast(wide).unify_dictionaries()
     return _dictionary_column(chunks, name)
 
 
 def _dictionary_column(chunks: Any, name: str) -> Column:
-    """Each chunk may have a dictionary of its own. Arrow cannot unify those of all types."""
+    """Each chunk may have a dictionary of its own."""
     places: dict[Any, int] = {}
     codes, orders, previous = [np.empty(0, np.int32)], [], None
     for chunk in chunks.chunks:

@@ -183,6 +183,12 @@ def as_marker(missing: Any) -> float | None:
     return as_number(missing, "missing") + 0.0
 
 
+def is_marker(values: NDArray[Any], dtype: np.dtype[Any], marker: float) -> NDArray[np.bool_]:
+    """Where values that were given in `dtype` are the marker."""
+    # NumPy 1 would round a scalar to the type of the values, and make 1e-60 match 0.
+    return values == np.array([marker_in(dtype, marker)])
+
+
 def marker_in(dtype: np.dtype[Any], marker: float) -> np.float64:
     """The marker as an array of this type holds it: -999.9 is another number in float32."""
     if dtype.kind == "f" and dtype.itemsize < 8:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from .. import _core
 from .columns import Column, check_rounding, fits_float32, may_round
 from .names import describe
-from .scalars import marker_in
+from .scalars import is_marker
 
 
 def is_sparse(data: Any) -> bool:
@@ -49,7 +49,7 @@ class Sparse:
         writes = copy or marker is not None
         values = matrix.data.astype(dtype, order="C", copy=writes and must_copy("data"))
         if marker is not None:
-            values[values == marker_in(matrix.dtype, marker)] = np.nan
+            values[is_marker(values, matrix.dtype, marker)] = np.nan
         index_type = np.int32 if len(values) < 2**31 else np.int64
         indices = matrix.indices.astype(index_type, copy=copy and must_copy("indices"))
         matrix = type(matrix)((values, indices, matrix.indptr.astype(index_type)), matrix.shape)

@@ -97,7 +97,7 @@ def _of_numbers(
     *,
     is_declared: bool,
 ) -> str | None:
-    amounts = [text for text in numbers if not text.isdigit() and not text[1:].isdigit()]
+    amounts = [text for text in numbers if not text.lstrip("-+−").isdigit()]
     is_amounts, repeats = len(amounts) > len(numbers) / 10, len(levels) < rows / 2
     if is_declared and not (is_amounts and len(numbers) >= _MANY):
         return None

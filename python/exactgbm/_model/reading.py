@@ -55,7 +55,7 @@ def settle(model: Model, params: Params, doubts: Iterable[Doubt], where: str = "
         if message and is_unseen and policy == "error":
             raise ValueError(message)
         if message:
-            warn(where + message, (type(doubt), doubt.feature))
+            warn(where + message, (is_unseen, doubt.feature))
     return waiting
 
 

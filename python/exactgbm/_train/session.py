@@ -138,7 +138,7 @@ class Session:
     def _follow_params(self) -> None:
         params, constraints = self.state.params, "monotone_constraints"
         has_changed = params.get(constraints) != self._params.get(constraints)
-        if has_changed and self.model.schema.categorical:
+        if has_changed and self.model.schema.categorical and self._place is None:
             self._start()  # other features may have to be sorted by rank
         elif params is not self._params or (self.obj is not None) != self._recipe.custom_objective:
             self._configure(params)

@@ -33,8 +33,9 @@ COLUMNS = {
     "durations": pd.to_timedelta(["-1h", "1500ms", "2 days", None]),
     "times": [dt.time(1), dt.time(1, 30), dt.time(2, 0, 0, 500000), None],
     "bytes": [b"a", b"it's", b"\xff", None],
-    "periods": pd.PeriodIndex(["2024-01", "2024-02", "2024-03", None], freq="M"),
 }
+if int(pa.__version__.split(".")[0]) > 15:  # which cannot convert a categorical of periods
+    COLUMNS["periods"] = pd.PeriodIndex(["2024-01", "2024-02", "2024-03", None], freq="M")
 LABEL = [10.0, 20.0, 30.0, 40.0]
 PARAMS = {"eta": 1, "lambda": 0, "min_category_rows": 0}
 
@@ -45,7 +46,7 @@ def trained(data, **options):
 
 def containers(frame):
     table = pa.Table.from_pandas(frame)
-    yield from (frame, table, frame.astype(object), frame.to_numpy(), frame.to_numpy().tolist())
+    yield from (frame, table, frame.astype(object), frame.to_numpy(), [[its] for its in frame["x"]])
     yield from (frame.to_dict("records"), frame["x"].to_numpy()[:, None])
     yield pa.concat_tables([table[:1], table[1:]])
     if not isinstance(table["x"].type.value_type, pa.ExtensionType):
