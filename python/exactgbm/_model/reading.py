@@ -17,8 +17,8 @@ from .._params.parsing import Params, value_of
 from .model import Model
 
 # Unseen levels are normal, and more so in a column of many levels. They are much of a column if
-# they fill this many rows, and this share of them.
-_LEAST_ROWS = 5
+# they fill this many rows and this share of them, or all of a few rows.
+_LEAST_ROWS, _FEW_ROWS = 10, 5
 _SHARE, _SHARE_AMONG_MANY, _MANY_LEVELS = 0.25, 0.5, 100
 
 # For a forest, so many of its trees, and the largest threshold of each feature that they split on.
@@ -98,7 +98,7 @@ def _of_unseen(doubt: Unseen, schema: Schema, policy: str) -> str | None:
     feature, by_level, rows = doubt
     said, unseen = _of_lookalike(schema, feature, by_level), sum(by_level.values())
     if said is None:
-        if policy == "warn" and unseen < _LEAST_ROWS:
+        if policy == "warn" and unseen < (_FEW_ROWS if unseen == rows else _LEAST_ROWS):
             return None
         levels = schema.types[feature].levels
         share = _SHARE if len(levels) <= _MANY_LEVELS else _SHARE_AMONG_MANY

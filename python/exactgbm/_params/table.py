@@ -110,7 +110,8 @@ TABLE: dict[Scope, tuple[Parameter, ...]] = {
                   "The seed of row and feature sampling.", ("random_state",)),
         Parameter("monotone_constraints", [], Directions(),
                   "1: the margin never falls as the feature rises; -1: it never rises. Features "
-                  "left out are free. Not for categorical features."),
+                  "left out are free. A categorical feature must be "
+                  "[ordered](data.md#ordered-categories)."),
         Parameter("interaction_constraints", [], Groups(),
                   "Different features may lie on one path only if a group holds them all."),
     ),

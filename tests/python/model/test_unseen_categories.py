@@ -53,6 +53,9 @@ def test_other_levels_warn_only_when_they_are_much_of_a_column():
     for action in ways(booster, frame(["never"] + ["maybe"] * 59 + KNOWN))[:4]:
         with pytest.warns(UserWarning, match="'x' holds 'maybe'.* 60 of its 180 values are unseen"):
             action()
+    booster.predict(frame(["maybe"] * 9 + ["no"]))
+    with pytest.warns(UserWarning, match="5 of its 5 values"):
+        booster.predict(frame(["maybe"] * 5))
 
 
 @pytest.mark.parametrize("policy", ["warn", "error"])
