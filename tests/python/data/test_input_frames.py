@@ -18,6 +18,10 @@ from input_cells import schema_of, seen_by, stored, table_for
 
 pytestmark = pytest.mark.filterwarnings("error")
 
+# Early releases of polars lack this type, and those of pyarrow cannot make float16 of floats.
+INT128 = [pl.Int128] if hasattr(pl, "Int128") else []
+FLOAT16 = [pa.float16()] if int(pa.__version__.split(".")[0]) >= 21 else []
+
 
 def frame(column):
     if isinstance(column, pd.Series):
@@ -78,9 +82,9 @@ def test_text_is_coded_by_sorted_names(data, values):
         *everywhere([True, None, False], ["boolean"], [pl.Boolean], [pa.bool_()]),
         *everywhere([True, False], [bool], [pl.Boolean], [pa.bool_()]),
         *everywhere([3, None, 0], ["UInt8", "Sparse[float]"], [pl.Int8], [pa.uint16()]),
-        *everywhere([2**53 - 1, None], ["Int64"], [pl.Int64, pl.Int128], [pa.int64()]),
+        *everywhere([2**53 - 1, None], ["Int64"], [pl.Int64, *INT128], [pa.int64()]),
         *everywhere([0.1, None, -np.inf], [float, "Float64"], [pl.Float64], [pa.float64()]),
-        *everywhere([0.5, None, nan], ["Float32"], [pl.Float32], [pa.float32(), pa.float16()]),
+        *everywhere([0.5, None, nan], ["Float32"], [pl.Float32], [pa.float32(), *FLOAT16]),
         *everywhere(
             [Decimal("0.30"), None, Decimal("-12345678901.07")],
             polars=[pl.Decimal(20, 2)],
@@ -171,7 +175,7 @@ def test_a_column_of_nulls_fits_every_kind(data, values):
         pd.Series([2**60, 2**60 + 1]),
         pd.Series([2**60, None, 2**60 + 1], dtype="Int64"),
         pl.Series([2**60, None, 2**60 + 1]),
-        pl.Series([2**100, 2**100 + 1], dtype=pl.Int128),
+        *(pl.Series([2**100, 2**100 + 1], dtype=dtype) for dtype in INT128),
         pa.array([2**60, None, 2**60 + 1]),
         pa.array([2**60, 2**60 + 1], pa.timestamp("ns")),
     ],
@@ -229,7 +233,9 @@ def test_the_missing_marker_applies_to_numbers_and_to_numeric_levels():
     assert_array_equal(seen_by(schema, data), [[nan, 1], [2, nan], [3, 0]])
 
 
-@pytest.mark.parametrize("build", [pd.DataFrame, pl.DataFrame, pa.table, pa.record_batch])
+@pytest.mark.parametrize(
+    "build", [pd.DataFrame, pl.DataFrame, pa.table, pa.RecordBatch.from_pydict]
+)
 def test_columns_and_categories_are_matched_by_name(build):
     schema = schema_of(pd.DataFrame({"n": [1, 2], "g [<$>]": ["b", "a"]}))
     asked = build({"extra": [0, 0], "g [<$>]": ["new", "b"], "n": [5, 6]})
@@ -321,7 +327,11 @@ def test_a_lazy_frame_is_refused():
 def test_pandas_and_polars_work_without_pyarrow():
     script = """
 import sys
-sys.modules["pyarrow"] = None
+class NoArrow:
+    def find_spec(name, *_):
+        if name == "pyarrow":
+            raise ModuleNotFoundError(name=name)
+sys.meta_path.insert(0, NoArrow)
 import datetime as dt, pandas as pd, polars as pl
 from exactgbm._api.dmatrix import DMatrix, dataset_of
 data = {"s": ["b", None], "i": [1, None], "t": [dt.datetime(1970, 1, 2, tzinfo=dt.UTC), None]}
