@@ -110,7 +110,8 @@ TABLE: dict[Scope, tuple[Parameter, ...]] = {
                   "The seed of row and feature sampling.", ("random_state",)),
         Parameter("monotone_constraints", [], Directions(),
                   "1: the margin never falls as the feature rises; -1: it never rises. Features "
-                  "left out are free. Not for categorical features."),
+                  "left out are free. A categorical feature must be "
+                  "[ordered](data.md#ordered-categories)."),
         Parameter("interaction_constraints", [], Groups(),
                   "Different features may lie on one path only if a group holds them all."),
     ),
@@ -147,6 +148,9 @@ TABLE: dict[Scope, tuple[Parameter, ...]] = {
         Parameter("split_search", "bounded", Choice("bounded", "enumerate"),
                   "`enumerate` computes (12) at every threshold. `bounded` skips those that "
                   "cannot win, and builds the same trees."),
+        Parameter("unseen_categories", "warn", Choice("warn", "error", "ignore"),
+                  "What prediction and `evals` do about [categories that training never saw]"
+                  "(data.md#unseen-categories). Unless it is an error, they count as missing."),
     ),
     Scope.ACCEPTED: (
         Parameter("tree_method", "auto", Choice("auto", "exact", "approx", "hist"),
