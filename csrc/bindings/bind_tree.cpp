@@ -1,5 +1,8 @@
+#include <set>
+
 #include "bindings/bindings.h"
 #include "model/tree_builder.h"
+#include "model/tree_json.h"
 #include "runtime/errors.h"
 
 namespace exactgbm::bindings {
@@ -73,6 +76,36 @@ py::dict to_arrays(const Tree& tree) {
   return arrays;
 }
 
+// The caller's lists keep the trees alive, and the GIL keeps the lists as they are.
+using TreeList = std::vector<const Tree*>;
+
+void check_present(const TreeList& trees) {
+  if (std::ranges::count(trees, nullptr) > 0) refuse("None is not a tree");
+}
+
+std::set<FeatureIndex> split_features(const TreeList& trees) {
+  check_present(trees);
+  std::set<FeatureIndex> features;
+  for (const Tree* tree : trees) {
+    for (const Node& node : tree->nodes) {
+      if (!node.is_leaf()) features.insert(node.feature);
+    }
+  }
+  return features;
+}
+
+py::bytes rounds_to_json(const std::vector<TreeList>& rounds) {
+  std::ranges::for_each(rounds, check_present);
+  return write_rounds(rounds);
+}
+
+py::object rounds_from_json(const py::bytes& text, size_t begin, int64_t features,
+                            const std::map<int64_t, int64_t>& levels) {
+  std::optional<ParsedRounds> parsed = read_rounds(std::string_view(text), begin, features, levels);
+  if (!parsed) return py::none();
+  return py::make_tuple(std::move(parsed->rounds), parsed->end);
+}
+
 }  // namespace
 
 void bind_tree(py::module_& module) {
@@ -81,6 +114,9 @@ void bind_tree(py::module_& module) {
       .def("__len__", [](const Tree& tree) { return tree.nodes.size(); })
       .def("arrays", &to_arrays)
       .def_static("from_arrays", &from_arrays, py::arg("output"), py::arg("features"));
+  module.def("split_features", &split_features);
+  module.def("rounds_to_json", &rounds_to_json);
+  module.def("rounds_from_json", &rounds_from_json);
 }
 
 }  // namespace exactgbm::bindings

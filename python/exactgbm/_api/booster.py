@@ -316,7 +316,7 @@ class Booster:
         categories) or "onnx". The last three hold the rounds that `predict` uses by default, and
         warn of input on which they would predict something else; see docs/exchange.md.
         """
-        write_atomically(fname, _formats.write(self._state.trained(), format))
+        write_atomically(fname, _formats.write(self._state.trained(), format, fname))
 
     def save_raw(self, raw_format: str = "json", *, format: str | None = None) -> bytearray:
         """Return what `save_model` would write. `raw_format` is XGBoost's name for `format`."""

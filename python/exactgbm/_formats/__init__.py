@@ -17,7 +17,7 @@ from .._basics.type_name import type_name
 from .._model.model import Model
 from .._params.domains import Choice
 from .._params.table import checked
-from . import native, onnx_writer
+from . import foreign, native, onnx_writer
 from .document import Caveat, parse_json
 from .xgboost import reader as xgboost_reader
 from .xgboost import ubjson
@@ -32,11 +32,11 @@ _WRITERS: dict[str, Callable[[Model, Caveat], bytes]] = {
 }
 
 
-def write(model: Model, format: str) -> bytes:
-    """Return the content of a file in the named format."""
+def write(model: Model, format: str, path: FilePath | None = None) -> bytes:
+    """Return the content of a file in the named format, which its `path` should suit."""
     caveats: list[str] = []
     content = _WRITERS[checked("format", format, Choice(*_WRITERS))](model, caveats.append)
-    _warn(caveats)
+    _warn(caveats if path is None else foreign.name_caveats(path, format) + caveats)
     return content
 
 
@@ -65,25 +65,16 @@ def load(source: FilePath | bytes | bytearray) -> Model:
 
 
 def _read(content: bytes) -> tuple[Model, list[str]]:
-    document = ubjson.parse(content) if ubjson.recognises(content) else _parse_text(content)
+    if (model := native.read_as_written(content)) is not None:
+        return model, []
+    foreign.check_opening(content)
+    document = ubjson.parse(content) if ubjson.recognises(content) else parse_json(content)
     if native.recognises(document):
         return native.read(document), []
     if not xgboost_reader.recognises(document):
-        raise ValueError(
-            'it is JSON, but not a model: it lacks "format": "exactgbm" and XGBoost\'s "learner"'
-        )
+        raise ValueError(foreign.describe(document))
     caveats: list[str] = []
     return xgboost_reader.read(document, caveats.append), caveats
-
-
-def _parse_text(content: bytes) -> Any:
-    # Past its header of 136 bytes and the objective's name, this format names its booster.
-    if content.startswith(b"binf") or b"\x06\0\0\0\0\0\0\0gbtree" in content[136:200]:
-        raise ValueError(
-            "XGBoost's old binary format is not supported; load it in XGBoost 2 or earlier, and "
-            "save it under a name that ends in .json"
-        )
-    return parse_json(content)
 
 
 def _warn(caveats: list[str]) -> None:

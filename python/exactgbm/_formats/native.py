@@ -10,12 +10,13 @@ from typing import Any
 from .. import _core
 from .._basics.limits import MAX_OUTPUTS
 from .._data.schema import Schema
-from .._model.model import Model, check_attribute, check_fits, check_outputs
+from .._model.model import Model, Round, check_attribute, check_fits, check_outputs
 from .._model.recipe import Recipe
 from .._params.domains import Choice
 from .._params.parsing import Params, check_combination, objective_params
 from .._params.table import BY_SPELLING
-from .document import member, numbers, typed, within
+from .document import member, numbers, parse_json, typed, within, without_repeats
+from .levels import WIDE_TYPES, unused_named, wide_type, without_levels
 
 FORMAT = "exactgbm"
 VERSION = 1
@@ -27,6 +28,7 @@ _MODEL_KEYS = (
 _STAGE_KEYS = ("begin", "end", "custom_objective", "params")
 _INTEGER_ARRAYS = ("left", "feature", "missing_left")
 _REAL_ARRAYS = ("threshold", "value", "gain", "cover")
+_OPENING, _ROUNDS_KEY = b'{"format":"exactgbm",', b',"rounds":'
 _INFINITIES = {"Infinity": math.inf, "-Infinity": -math.inf}
 
 
@@ -39,27 +41,44 @@ def spell_threshold(threshold: float) -> float | str:
 
 def write(model: Model) -> bytes:
     """Return the file's content. Equal models give equal bytes."""
-    document = {
+    rounds = model.trees_by_round()
+    head = {
         "format": FORMAT,
         "version": VERSION,
         "objective": model.objective,
         "objective_params": dict(sorted(model.objective_params.items())),
         "intercepts": model.intercepts,
-        "schema": model.schema.to_json(),
+        "schema": _write_schema(model, list(itertools.chain.from_iterable(rounds))),
         "round_to_float32": model.forest.round_to_float32,
         "attributes": dict(sorted(model.attributes.items())),
         "has_gaps": model.has_gaps,
-        "training": list(_write_stages(model)),
-        "rounds": [[_write_tree(tree) for tree in trees] for trees in model.trees_by_round()],
+        "training": list(_write_stages(model.rounds[: len(rounds)])),
     }
+    parts = [_dumps(head)[:-1], _ROUNDS_KEY, _core.rounds_to_json(rounds)]
     if model.imported_params:
-        document["imported_params"] = dict(sorted(model.imported_params.items()))
-    return json.dumps(document, allow_nan=False, separators=(",", ":")).encode("ascii")
+        parts += [b',"imported_params":', _dumps(dict(sorted(model.imported_params.items())))]
+    return b"".join([*parts, b"}"])
 
 
-def _write_stages(model: Model) -> Iterator[dict[str, Any]]:
+def _dumps(members: dict[str, Any]) -> bytes:
+    return json.dumps(members, allow_nan=False, separators=(",", ":")).encode("ascii")
+
+
+def _write_schema(model: Model, trees: list[_core.Tree]) -> dict[str, Any]:
+    schema = model.schema
+    unused = unused_named(schema, trees)
+    document = without_levels(schema, unused).to_json()
+    entries = {entry["feature"]: entry for entry in document["types"]}
+    for feature in unused:
+        levels = schema.types[feature].levels
+        if withheld := wide_type(levels) if levels else model.withheld_types.get(feature):
+            entries[feature]["withheld"] = withheld
+    return document
+
+
+def _write_stages(all_rounds: list[Round]) -> Iterator[dict[str, Any]]:
     end = 0
-    for recipe, rounds in itertools.groupby(model.rounds, key=lambda round: round.recipe):
+    for recipe, rounds in itertools.groupby(all_rounds, key=lambda round: round.recipe):
         begin, end = end, end + len(list(rounds))
         yield {
             "begin": begin,
@@ -69,25 +88,27 @@ def _write_stages(model: Model) -> Iterator[dict[str, Any]]:
         }
 
 
-def _write_tree(tree: _core.Tree) -> dict[str, Any]:
-    arrays = tree.arrays()
-    entry: dict[str, Any] = {"output": tree.output}
-    entry |= {name: arrays[name].astype(int).tolist() for name in _INTEGER_ARRAYS}
-    entry |= {name: arrays[name].tolist() for name in _REAL_ARRAYS}
-    entry["threshold"] = list(map(spell_threshold, entry["threshold"]))
-    if arrays["needs_float64"].any():
-        entry["needs_float64"] = arrays["needs_float64"].astype(int).tolist()
-    if arrays["categorical"].any():
-        starts, codes = arrays["category_starts"].tolist(), arrays["categories"].tolist()
-        entry["categories"] = [
-            codes[starts[node] : starts[node + 1]] if categorical else None
-            for node, categorical in enumerate(arrays["categorical"].tolist())
-        ]
-    return entry
-
-
 def recognises(document: Any) -> bool:
     return isinstance(document, dict) and document.get("format") == FORMAT
+
+
+def read_as_written(content: bytes) -> Model | None:
+    """The fast path for a sound file that no editor has touched. Any other is left to `read`."""
+    place = content.find(_ROUNDS_KEY) if content.startswith(_OPENING) else -1
+    if place < 0:
+        return None
+    try:
+        head = parse_json(content[:place] + b"}")  # which it is only if the key is at the top level
+        schema, _ = _read_schema(member(head, "schema", dict))
+        levels = {feature: len(schema.types[feature].levels) for feature in schema.categorical}
+        found = _core.rounds_from_json(content, place + len(_ROUNDS_KEY), schema.features, levels)
+        if found is None:
+            return None
+        rounds, end = found
+        tail = parse_json(b'{"rounds":[]' + content[end:]) | {"rounds": rounds}
+        return read(without_repeats([*head.items(), *tail.items()]))
+    except (ValueError, TypeError, OverflowError):
+        return None
 
 
 def read(document: dict[str, Any]) -> Model:
@@ -117,7 +138,7 @@ def read(document: dict[str, Any]) -> Model:
 
 def _read_header(document: dict[str, Any]) -> Model:
     with within("'schema'"):
-        schema = Schema.from_json(document["schema"])
+        schema, withheld = _read_schema(document["schema"])
     objective = BY_SPELLING["objective"].convert(member(document, "objective", str))
     with within("'objective_params'"):
         names = objective_params({"objective": objective})
@@ -128,13 +149,28 @@ def _read_header(document: dict[str, Any]) -> Model:
         if not 1 <= len(intercepts) <= MAX_OUTPUTS or not all(map(math.isfinite, intercepts)):
             raise ValueError(f"there must be from 1 to {MAX_OUTPUTS:,} finite numbers")
         check_outputs(params, len(intercepts))
-    model = Model(schema, objective, params, intercepts)
+    model = Model(schema, objective, params, intercepts, withheld_types=withheld)
     model.has_gaps = member(document, "has_gaps", bool)
     model.forest.round_to_float32 = member(document, "round_to_float32", bool)
     with within("'imported_params'"):
         given = member(document, "imported_params", dict, {})
         model.imported_params = _read_params(given, given.keys() & Model.IMPORTABLE)
     return model
+
+
+def _read_schema(document: Any) -> tuple[Schema, dict[int, str]]:
+    """Return the schema, and the types of the levels that the file withholds."""
+    entries = document.get("types") if isinstance(document, dict) else None
+    if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
+        return Schema.from_json(document), {}  # which says what is wrong
+    bare = [{key: entry[key] for key in entry if key != "withheld"} for entry in entries]
+    schema, withheld = Schema.from_json(document | {"types": bare}), {}
+    for entry in entries:
+        if "withheld" in entry:
+            if entry["withheld"] not in WIDE_TYPES or entry.get("levels") != []:
+                raise ValueError('\'withheld\' must be "text" or "int64", beside empty levels')
+            withheld[entry["feature"]] = entry["withheld"]
+    return schema, withheld
 
 
 def _read_params(given: dict[str, Any], names: Collection[str]) -> Params:
@@ -178,6 +214,8 @@ def _read_stages(stages: list[Any], model: Model, rounds: int) -> list[Recipe | 
 
 
 def _read_tree(entry: Any, schema: Schema) -> _core.Tree:
+    if isinstance(entry, _core.Tree):  # the core has read and checked it
+        return entry
     typed("a tree", entry, dict)
     optional = {"categories", "needs_float64"}
     _check_keys(entry.keys() - optional, ("output", *_INTEGER_ARRAYS, *_REAL_ARRAYS))

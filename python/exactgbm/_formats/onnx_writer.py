@@ -4,23 +4,38 @@ input -> missing values and category codes -> TreeEnsemble -> + intercepts -> li
 """
 
 import math
-from typing import Any
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from .. import _core
 from .._basics.extras import require
-from .._data.scalars import TIME_UNITS, Kind, marker_in
+from .._data.scalars import TIME_UNITS, Kind, Level, marker_in
 from .._data.schema import Schema
 from .._model.model import Model
 from .._params.objectives import OBJECTIVES
 from .document import Caveat
-from .xgboost.categories import is_utf8
+from .levels import are_utf8, as_bytes, is_utf8, wide_type
 
 _ML = "ai.onnx.ml"
 # The oldest versions whose TreeEnsemble gives float64: those of ONNX 1.16.
 _OPSETS, _IR_VERSION = {"": 21, _ML: 5}, 10
 _BRANCH_LT, _BRANCH_MEMBER = 1, 6
 _OUTPUTS = ("prediction", "margin")
+# 1.21 brought TreeEnsemble. Before 1.23, loading copies a subtree for each category that leads to
+# it, which takes time and memory exponential in the depth.
+_LEAST_RUNTIME, _LEAST_RUNTIME_FOR_CATEGORIES = "1.21", "1.23"
+_DTYPES: dict[str | None, Any] = {None: np.float64, "int64": np.int64, "text": object}
+_DATE = re.compile(r"\d{4}-\d\d-\d\d(T[\d:.]+)?")
+
+
+class _Names(NamedTuple):
+    """A feature's type of input, and the code of each level that the trees tell from missing."""
+
+    dtype: Any
+    codes: dict[Level, int]
 
 
 class _Graph:
@@ -72,10 +87,17 @@ def write(model: Model, caveat: Caveat) -> bytes:
     for feature, its in sorted(schema.types.items()):
         if unit := TIME_UNITS.get(its.kind):
             caveat(f"ONNX has no {its.kind} values; give {schema.describe(feature)} in {unit}")
-    cells = _add_inputs(graph, schema)
+    trees = model.trees()[slice(*model.tree_range())]
+    needed = _needed_codes(schema, trees)
+    named = {
+        feature: _names(model, feature, needed.get(feature, ()), caveat)
+        for feature in schema.categorical
+        if schema.types[feature].kind is Kind.CATEGORY
+    }
+    cells = _add_inputs(graph, schema, named)
     if model.forest.round_to_float32:
         cells = graph.cast(graph.cast(cells, np.float32), np.float64)
-    sums = graph.add("TreeEnsemble", cells, domain=_ML, **_ensemble(model))
+    sums = graph.add("TreeEnsemble", cells, domain=_ML, **_ensemble(trees, model.outputs))
     margin = graph.add("Add", sums, model.intercepts, name="margin")
     graph.add("Identity", _add_link(graph, model.objective, margin), name="prediction")
 
@@ -91,14 +113,55 @@ def write(model: Model, caveat: Caveat) -> bytes:
         ir_version=_IR_VERSION,
         opset_imports=[helper.make_opsetid(*opset) for opset in _OPSETS.items()],
     )
+    least = _LEAST_RUNTIME_FOR_CATEGORIES if needed else _LEAST_RUNTIME
+    helper.set_model_props(proto, {"least_onnxruntime_version": least})
+    proto.doc_string = f"Needs onnxruntime {least} or later."
     content: bytes = proto.SerializeToString()
     return content
 
 
-def _add_inputs(graph: _Graph, schema: Schema) -> str:
+def _needed_codes(schema: Schema, trees: list[_core.Tree]) -> dict[int, Sequence[int]]:
+    """Return, for each feature with a categorical split, the codes that need their names.
+
+    A level that no split lists goes left, so it can count as missing unless those ever go right.
+    """
+    listed: dict[int, set[int]] = {}
+    whole = set()
+    for tree in trees if schema.categorical else ():
+        arrays = tree.arrays()
+        splits = np.flatnonzero(np.isin(arrays["feature"], schema.categorical))
+        for node in splits.tolist():
+            feature = int(arrays["feature"][node])
+            begin, end = arrays["category_starts"][node : node + 2]
+            listed.setdefault(feature, set()).update(arrays["categories"][begin:end].tolist())
+            if not (arrays["categorical"][node] and arrays["missing_left"][node]):
+                whole.add(feature)
+    return {
+        feature: range(len(schema.types[feature].levels)) if feature in whole else sorted(codes)
+        for feature, codes in listed.items()
+    }
+
+
+def _names(model: Model, feature: int, needed: Sequence[int], caveat: Caveat) -> _Names:
+    levels, column = model.schema.types[feature].levels, model.schema.describe(feature)
+    wide = wide_type(levels) if levels else model.withheld_types.get(feature)
+    if needed and wide == "text":
+        if not are_utf8(levels):
+            raise ValueError(
+                f"ONNX has no type that holds all the categories of {column}; "
+                "convert them to text before training"
+            )
+        if as_bytes(levels) or all(_DATE.fullmatch(str(level)) for level in levels):
+            caveat(
+                f"ONNX knows the categories of {column} only as text in the form "
+                f"{levels[needed[0]]!r}, and takes any other spelling for missing"
+            )
+    return _Names(_DTYPES[wide], {levels[code]: code for code in needed})
+
+
+def _add_inputs(graph: _Graph, schema: Schema, named: dict[int, _Names]) -> str:
     """Return the matrix that the trees read: one input if it can hold all, else one a feature."""
-    named = [at for at in schema.categorical if schema.types[at].kind is Kind.CATEGORY]
-    dtypes = {feature: _level_type(schema, feature) for feature in named}
+    dtypes = {feature: names.dtype for feature, names in named.items()}
     # An imported model takes the numbers in a matrix for codes, so names need inputs of their own.
     if any(its is not np.float64 for its in dtypes.values()) or (
         named and schema.xgboost_conventions
@@ -109,7 +172,7 @@ def _add_inputs(graph: _Graph, schema: Schema) -> str:
             if dtypes.get(feature, np.float64) is np.float64:
                 column = _without_marker(graph, column, schema.missing)
             if schema.type_of(feature).is_categorical:
-                column = _coded(graph, column, schema, feature)
+                column = _coded(graph, column, named.get(feature))
             columns.append(column)
         return graph.add("Concat", *columns, axis=1)
 
@@ -118,7 +181,7 @@ def _add_inputs(graph: _Graph, schema: Schema) -> str:
     if not schema.categorical:
         return matrix
     coded = [
-        _coded(graph, graph.add("Gather", matrix, [feature], axis=1), schema, feature)
+        _coded(graph, graph.add("Gather", matrix, [feature], axis=1), named.get(feature))
         for feature in schema.categorical
     ]
     order = np.arange(schema.features, dtype=np.int64)
@@ -136,20 +199,6 @@ def _input_names(schema: Schema) -> list[str]:
     return names
 
 
-def _level_type(schema: Schema, feature: int) -> Any:
-    levels = schema.types[feature].levels
-    if all(not isinstance(level, str) and abs(level) <= 2**53 for level in levels):
-        return np.float64
-    if all(isinstance(level, int) and -(2**63) <= level < 2**63 for level in levels):
-        return np.int64
-    if all(isinstance(level, str) and is_utf8(level) for level in levels):
-        return object
-    raise ValueError(
-        f"ONNX has no type that holds all the categories of {schema.describe(feature)}; "
-        "convert them to text before training"
-    )
-
-
 def _without_marker(graph: _Graph, values: str, marker: float | None) -> str:
     if marker is None:
         return values
@@ -159,15 +208,16 @@ def _without_marker(graph: _Graph, values: str, marker: float | None) -> str:
     return values
 
 
-def _coded(graph: _Graph, column: str, schema: Schema, feature: int) -> str:
+def _coded(graph: _Graph, column: str, names: _Names | None) -> str:
     """Return each category's code, and NaN for all that the model does not know."""
-    if schema.types[feature].kind is Kind.CODE:
+    if names is None:
         # No split lists a fraction, but onnxruntime would cut it off.
         codes = graph.cast(graph.cast(column, np.float32), np.float64)
         return graph.add("Where", graph.add("Less", graph.add("Floor", codes), codes), -1.0, codes)
-    keys = np.array(schema.types[feature].levels, _level_type(schema, feature))
+    keys = np.array(list(names.codes), names.dtype)
     if not len(keys):
-        return graph.add("Mul", column, math.nan)
+        shape = graph.add("Shape", column)
+        return graph.add("ConstantOfShape", shape, value=np.array([math.nan]))
     places = graph.add(
         "LabelEncoder",
         column,
@@ -176,7 +226,7 @@ def _coded(graph: _Graph, column: str, schema: Schema, feature: int) -> str:
         values_tensor=np.arange(len(keys), dtype=np.int64),
         default_tensor=np.array([len(keys)], np.int64),
     )
-    return graph.add("Gather", np.append(np.arange(len(keys)), math.nan), places)
+    return graph.add("Gather", np.array([*names.codes.values(), math.nan]), places)
 
 
 def _add_link(graph: _Graph, objective: str, margin: str) -> str:
@@ -196,10 +246,9 @@ def _add_link(graph: _Graph, objective: str, margin: str) -> str:
     return margin
 
 
-def _ensemble(model: Model) -> dict[str, Any]:
+def _ensemble(forest: list[_core.Tree], outputs: int) -> dict[str, Any]:
     """Return the attributes of TreeEnsemble, which numbers splits and leaves separately."""
-    begin, end = model.tree_range()
-    trees = [(tree.output, tree.arrays()) for tree in model.trees()[begin:end]]
+    trees = [(tree.output, tree.arrays()) for tree in forest]
     parts: dict[str, list[Any]] = {}
     splits = leaves = 0
     for output, arrays in trees or [(0, _stump(0.0))]:
@@ -208,7 +257,7 @@ def _ensemble(model: Model) -> dict[str, Any]:
         for key, values in _tree_attributes(arrays, output, splits, leaves).items():
             parts.setdefault(key, []).append(values)
         splits, leaves = splits + len(arrays["left"]) // 2, leaves + len(arrays["left"]) // 2 + 1
-    attributes: dict[str, Any] = {"n_targets": model.outputs}
+    attributes: dict[str, Any] = {"n_targets": outputs}
     for key, pieces in parts.items():
         values = np.concatenate(pieces)
         is_tensor = values.dtype in (np.float64, np.uint8)
@@ -232,6 +281,9 @@ def _tree_attributes(
     is_leaf = arrays["left"] < 0
     splits = np.flatnonzero(~is_leaf)
     ids = np.where(is_leaf, first_leaf + np.cumsum(is_leaf), first_split + np.cumsum(~is_leaf)) - 1
+    weights = arrays["value"][is_leaf]
+    if ids[1] == ids[2]:  # onnxruntime 1.21 to 1.23 would take the root for a leaf
+        ids[is_leaf], weights = ids[is_leaf][::-1], weights[::-1]
     # The true branch is the left child, but the right one where categories are listed.
     by_category = arrays["categorical"][splits].astype(bool)
     true, false = arrays["left"][splits] + by_category, arrays["left"][splits] + ~by_category
@@ -253,5 +305,5 @@ def _tree_attributes(
         "nodes_missing_value_tracks_true": arrays["missing_left"][splits] != by_category,
         "membership_values": np.concatenate(members),
         "leaf_targetids": np.full(len(splits) + 1, output),
-        "leaf_weights": arrays["value"][is_leaf],
+        "leaf_weights": weights,
     }

@@ -47,6 +47,8 @@ class Model:
     imported_params: Params = field(default_factory=dict)
     # Whether it was trained on a sparse matrix's absent zeros. No file may tell dense from sparse.
     saw_absent_zeros: bool = False
+    # Of the features whose levels a file left out, those that were "text" or "int64".
+    withheld_types: dict[int, str] = field(default_factory=dict)
     rounds: list[Round] = field(init=False, default_factory=list)
     forest: _core.Forest = field(init=False)
     has_split: bool = field(init=False, default=False)

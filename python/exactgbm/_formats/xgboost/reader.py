@@ -16,6 +16,7 @@ from ..._params.parsing import objective_params
 from ..._params.table import BY_SPELLING
 from ..document import Caveat, member, numbers, typed, within
 from .categories import read_levels
+from .estimator import restore_estimator
 from .objective import intercept_of, read_floats, read_objective, to_float32
 from .trees import count, read_tree
 
@@ -67,6 +68,7 @@ def _read_learner(learner: dict[str, Any], version: tuple[int, ...], caveat: Cav
     if foreign_params:
         attributes["xgboost_params"] = json.dumps(foreign_params, sort_keys=True)
     _check_best_round(model, caveat)
+    restore_estimator(model, caveat)
     if objective == "reg:quantileerror" and model.outputs > 1 and version >= (3, 4):
         caveat(
             "XGBoost sorts each row's predicted quantiles, and exactgbm does not; where they "
@@ -178,8 +180,8 @@ def _read_schema(
         if (named := levels.get(feature, ())) is None:
             caveat(
                 f"XGBoost damaged the non-ASCII category names of {plain.describe(feature)} when "
-                "it saved them; give codes, or a categorical column with the categories of the "
-                "training data in their order"
+                "it saved them, or they were bytes; give codes, or a categorical column with the "
+                "categories of the training data in their order"
             )
         if named and size > len(named):
             raise ValueError(f"a tree splits on categories that {plain.describe(feature)} lacks")

@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 
 from ..._basics.limits import MAX_CATEGORIES
-from ..._data.scalars import TIME_UNITS, Kind
+from ..._data.scalars import TIME_UNITS, Kind, Level
 from ..._data.schema import Schema
 from ..._model.model import Model
 from ..._params.objectives import is_multiclass
 from ..document import Caveat
-from .categories import can_write, is_utf8, write_levels
+from ..levels import is_utf8, unused_named
+from .categories import can_write, write_levels
 from .objective import base_scores, intercept_of, shortest, write_objective
 from .trees import write_tree
 
@@ -24,13 +25,18 @@ _FLOAT32_MAX = float(np.finfo(np.float32).max)
 _TOLERANCE = 1e-3
 # XGBoost's parser knows no other escapes than those of tab, line feed and carriage return.
 _UNREADABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
+# Whole numbers below this are named with all the numbers before them: five digits, at most 1.2 MB.
+_OWN_CODES_BELOW = 100_000
+# A column that no split uses keeps so many names, which are then labels rather than records.
+_FEW_LEVELS = 64
 _RESERVED_IN_NAMES = re.compile(r"[\[\]<]")
 
 
 def write(model: Model, caveat: Caveat, *, category_names: bool = True) -> bytes:
     """Return a file of the rounds that `predict` uses by default."""
     schema, used = model.schema, model.round_range()[1]
-    rounds = [[tree.arrays() for tree in trees] for trees in model.trees_by_round()[:used]]
+    kept = model.trees_by_round()[:used]
+    rounds = [[tree.arrays() for tree in trees] for trees in kept]
     owners = [at * model.outputs // len(trees) for trees in rounds for at in range(len(trees))]
     arrays = list(itertools.chain.from_iterable(rounds))
     gammas = [
@@ -41,7 +47,8 @@ def write(model: Model, caveat: Caveat, *, category_names: bool = True) -> bytes
     scores = base_scores(model)
     _check_margins(model, scores, arrays, owners, caveat)
     _check_inputs(model, arrays, caveat)
-    codes, cats = _plan_categories(schema, category_names, caveat)
+    unused = unused_named(schema, list(itertools.chain.from_iterable(kept)))
+    codes, cats = _plan_categories(schema, unused, category_names, caveat)
 
     forest = {
         "gbtree_model_param": {
@@ -140,34 +147,64 @@ def _check_inputs(model: Model, trees: list[dict[str, Any]], caveat: Caveat) -> 
 
 
 def _plan_categories(
-    schema: Schema, with_names: bool, caveat: Caveat
+    schema: Schema, unused: list[int], with_names: bool, caveat: Caveat
 ) -> tuple[dict[int, Sequence[Any]], dict[str, Any]]:
     """Return the features' codes where they are not ours, and the entry for the names if any."""
     named = {at: its.levels for at, its in schema.types.items() if its.kind is Kind.CATEGORY}
-    levels = itertools.chain.from_iterable(named.values())
+    spare = {feature: named.pop(feature) for feature in unused}
     # XGBoost takes the numbers in an array for codes, so those that we took for names become codes.
     from_array = schema.names is None and not schema.xgboost_conventions
-    if not named or (
-        from_array and all(type(x) is int and 0 <= x < MAX_CATEGORIES for x in levels)
-    ):
+    if not named or (from_array and all(_are_below(its, MAX_CATEGORIES) for its in named.values())):
         return named, {}
     columns = _listed(schema, sorted(named))
     order = "a code is a category's place among the levels in exactgbm's own JSON"
     if not with_names:
         caveat(f"the file has no names for the categories of {columns}, so give codes: {order}")
         return {}, {}
-    unfit = [at for at in schema.categorical if at not in named or not can_write(named[at])]
-    if unfit:
+    unfit = [at for at, its in schema.types.items() if its.kind is Kind.CODE]
+    if unfit := sorted(unfit + [at for at, levels in named.items() if not can_write(levels)]):
         raise ValueError(
             f"XGBoost cannot name the categories of {_listed(schema, unfit)}: they must be all "
             'text or all integers; format="xgboost-codes" leaves the names out'
         )
+    # A column of such numbers may come as categories or as it is, and then means the same.
+    own = {at: its for at, its in named.items() if _are_below(its, _OWN_CODES_BELOW)}
+    own = {} if schema.xgboost_conventions else own
+    if own:
+        order += f", but in {_listed(schema, sorted(own))} it is the number itself"
     caveat(
-        f"only XGBoost 3.1 and later (3.4 for non-ASCII names) find the categories of {columns} by "
-        f"name, and only in a data frame; other input must hold codes: {order}. Treelite needs "
-        'format="xgboost-codes"'
+        f"only XGBoost 3.1 and later (3.4 for non-ASCII names and bytes) find the categories of "
+        f"{columns} by name, and only in a data frame's categorical columns; other input must hold "
+        f"codes: {order}. XGBoost refuses integer categories that are not int64, and a dtype with "
+        "a level that training did not see, even an unused one: call "
+        'cat.remove_unused_categories(). Treelite needs format="xgboost-codes"'
     )
-    return {}, {"cats": write_levels(schema)}
+    named |= {at: range(int(max(levels, default=-1)) + 1) for at, levels in own.items()}
+    named |= _spare_names(schema, spare, caveat)
+    return own, {"cats": write_levels(named, schema.features)}
+
+
+def _are_below(levels: Sequence[Level], limit: int) -> bool:
+    return all(type(level) is int and 0 <= level < limit for level in levels)
+
+
+def _spare_names(
+    schema: Schema, unused: dict[int, Sequence[Level]], caveat: Caveat
+) -> dict[int, Sequence[Level]]:
+    """Once a file has names, XGBoost wants them for every categorical column, used or not."""
+    kept = {at: its for at, its in unused.items() if 0 < len(its) <= _FEW_LEVELS and can_write(its)}
+    empty = {at for at, its in schema.types.items() if its.kind is Kind.EMPTY}
+    if kept:
+        caveat(
+            f"no split uses {_listed(schema, sorted(kept))}, but the file names the categories, "
+            'since XGBoost asks for them; format="xgboost-codes" leaves all names out'
+        )
+    if nameless := sorted(empty | (unused.keys() - kept.keys())):
+        caveat(
+            f"no split uses {_listed(schema, nameless)}, so the file names no categories there; "
+            "XGBoost then refuses a categorical column, so give it NaN instead"
+        )
+    return kept
 
 
 def _feature_names(schema: Schema, caveat: Caveat) -> list[str]:
