@@ -11,6 +11,9 @@ from .._data.schema import Schema
 
 # What a column of levels must be fed as, where float64 cannot hold them.
 WIDE_TYPES = ("int64", "text")
+# So few names are labels rather than records. They stay even if no split uses them, since XGBoost
+# refuses a frame unless it has the names of every categorical column.
+FEW_LEVELS = 32
 _PRINTED_BYTES = re.compile(r"""b(['"])(?:(?!\1)[ -\[\]-~]|\\[\\'nrt]|\\x[0-9a-f]{2})*\1""")
 
 

@@ -16,7 +16,7 @@ from .._params.domains import Choice
 from .._params.parsing import Params, check_combination, objective_params
 from .._params.table import BY_SPELLING
 from .document import member, numbers, parse_json, typed, within, without_repeats
-from .levels import WIDE_TYPES, unused_named, wide_type, without_levels
+from .levels import FEW_LEVELS, WIDE_TYPES, unused_named, wide_type, without_levels
 
 FORMAT = "exactgbm"
 VERSION = 1
@@ -66,7 +66,11 @@ def _dumps(members: dict[str, Any]) -> bytes:
 
 def _write_schema(model: Model, trees: list[_core.Tree]) -> dict[str, Any]:
     schema = model.schema
-    unused = unused_named(schema, trees)
+    unused = [
+        feature
+        for feature in unused_named(schema, trees)
+        if not 0 < len(schema.types[feature].levels) <= FEW_LEVELS
+    ]
     document = without_levels(schema, unused).to_json()
     entries = {entry["feature"]: entry for entry in document["types"]}
     for feature in unused:

@@ -1,6 +1,6 @@
 """The other library predicts the same for random frames, once the user does what warnings say."""
 
-import json
+import re
 import warnings
 
 import numpy as np
@@ -23,6 +23,8 @@ from random_frames import (
 )
 from xgboost_models import VERSION
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*distinct values, but only")
+
 SEEDS = range(6)
 INTEGER_LEVELS = [*(f"{dtype} levels" for dtype in INTEGERS), "small levels"]
 NOT_ASCII = ["Unicode levels", "bytes levels", "binary levels"]
@@ -30,6 +32,8 @@ NOT_ASCII = ["Unicode levels", "bytes levels", "binary levels"]
 NAMED_BY_TEXT = {"date levels": lambda day: f"{day:%Y-%m-%d}", "interval levels": str}
 FOR_EXPORT = [kind for kind in KINDS if VERSION >= (3, 4) or kind not in NOT_ASCII]
 FOR_IMPORT = [*NUMBERS, *INTEGER_LEVELS, *NOT_ASCII, "ASCII levels", "many levels", "typed"]
+if VERSION < (3, 4):  # it cannot train on these
+    FOR_IMPORT = [kind for kind in FOR_IMPORT if not re.match(r"uint\d\d levels", kind)]
 
 
 def with_warnings(function, *arguments, **options):
@@ -135,13 +139,6 @@ def test_onnxruntime_predicts_the_same_from_an_export(kind):
         np.testing.assert_allclose(found, ours.predict(frame), rtol=1e-13, atol=1e-14)
 
 
-def is_json(content):
-    try:
-        return bool(json.loads(content))
-    except ValueError:
-        return False
-
-
 @pytest.mark.parametrize("encoding", ["json", "ubj"])
 @pytest.mark.parametrize("kind", FOR_IMPORT)
 def test_an_import_predicts_what_xgboost_does(kind, encoding):
@@ -150,11 +147,6 @@ def test_an_import_predicts_what_xgboost_does(kind, encoding):
         data = their_matrix(frame, y)
         theirs = xgb.train({"nthread": 1, "max_depth": 3}, data, 2)
         content, expected = theirs.save_raw(encoding), theirs.predict(data)
-        wide_unsigned = set(frame) & {"uint16 levels", "uint32 levels", "uint64 levels"}
-        if encoding == "json" and wide_unsigned and not is_json(content):  # XGBoost's own fault
-            with pytest.raises(ValueError, match="damaged"):
-                egb.Booster(model_file=content)
-            continue
         ours, caveats = with_warnings(egb.Booster, {"nthread": 1}, model_file=content)
         assert not caveats or set(frame) & set(NOT_ASCII)
         for name in frame.columns.intersection(list(CATEGORIES)):

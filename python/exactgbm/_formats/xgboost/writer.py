@@ -14,7 +14,7 @@ from ..._data.schema import Schema
 from ..._model.model import Model
 from ..._params.objectives import is_multiclass
 from ..document import Caveat
-from ..levels import is_utf8, unused_named
+from ..levels import FEW_LEVELS, is_utf8, unused_named
 from .categories import can_write, write_levels
 from .objective import base_scores, intercept_of, shortest, write_objective
 from .trees import write_tree
@@ -27,8 +27,6 @@ _TOLERANCE = 1e-3
 _UNREADABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 # Whole numbers below this are named with all the numbers before them: five digits, at most 1.2 MB.
 _OWN_CODES_BELOW = 100_000
-# A column that no split uses keeps so many names, which are then labels rather than records.
-_FEW_LEVELS = 64
 _RESERVED_IN_NAMES = re.compile(r"[\[\]<]")
 
 
@@ -192,13 +190,8 @@ def _spare_names(
     schema: Schema, unused: dict[int, Sequence[Level]], caveat: Caveat
 ) -> dict[int, Sequence[Level]]:
     """Once a file has names, XGBoost wants them for every categorical column, used or not."""
-    kept = {at: its for at, its in unused.items() if 0 < len(its) <= _FEW_LEVELS and can_write(its)}
+    kept = {at: its for at, its in unused.items() if 0 < len(its) <= FEW_LEVELS and can_write(its)}
     empty = {at for at, its in schema.types.items() if its.kind is Kind.EMPTY}
-    if kept:
-        caveat(
-            f"no split uses {_listed(schema, sorted(kept))}, but the file names the categories, "
-            'since XGBoost asks for them; format="xgboost-codes" leaves all names out'
-        )
     if nameless := sorted(empty | (unused.keys() - kept.keys())):
         caveat(
             f"no split uses {_listed(schema, nameless)}, so the file names no categories there; "
