@@ -21,12 +21,12 @@ from .levels import are_utf8, as_bytes, is_utf8, wide_type
 
 _ML = "ai.onnx.ml"
 # The oldest versions whose TreeEnsemble gives float64: those of ONNX 1.16.
-_OPSETS, _IR_VERSION = {"": 21, _ML: 5}, 10
+_ML_OPSET, _IR_VERSION = 5, 10
+# The opset, and the first onnxruntime that loads the file. Releases 1.21 and 1.22 misread sets of
+# categories, or hang on them. No operator needs opset 23, but it makes those releases refuse.
+_VERSIONS, _VERSIONS_FOR_CATEGORIES = (21, "1.21"), (23, "1.23")
 _BRANCH_LT, _BRANCH_MEMBER = 1, 6
 _OUTPUTS = ("prediction", "margin")
-# 1.21 brought TreeEnsemble. Before 1.23, loading copies a subtree for each category that leads to
-# it, which takes time and memory exponential in the depth.
-_LEAST_RUNTIME, _LEAST_RUNTIME_FOR_CATEGORIES = "1.21", "1.23"
 _DTYPES: dict[str | None, Any] = {None: np.float64, "int64": np.int64, "text": object}
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(T[\d:.]+)?")
 
@@ -107,13 +107,13 @@ def write(model: Model, caveat: Caveat) -> bytes:
         graph.describe(name, np.float64, ["rows", width])
         for name, width in zip(_OUTPUTS, widths, strict=True)
     ]
+    opset, least = _VERSIONS_FOR_CATEGORIES if needed else _VERSIONS
     proto = helper.make_model(
         helper.make_graph(graph.nodes, "exactgbm", graph.inputs, outputs),
         producer_name="exactgbm",
         ir_version=_IR_VERSION,
-        opset_imports=[helper.make_opsetid(*opset) for opset in _OPSETS.items()],
+        opset_imports=[helper.make_opsetid("", opset), helper.make_opsetid(_ML, _ML_OPSET)],
     )
-    least = _LEAST_RUNTIME_FOR_CATEGORIES if needed else _LEAST_RUNTIME
     helper.set_model_props(proto, {"least_onnxruntime_version": least})
     proto.doc_string = f"Needs onnxruntime {least} or later."
     content: bytes = proto.SerializeToString()

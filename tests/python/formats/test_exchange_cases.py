@@ -46,10 +46,12 @@ def test_no_onnx_root_has_children_with_equal_numbers():
         assert lists["nodes_truenodeids"][root] != lists["nodes_falsenodeids"][root]
 
 
-@pytest.mark.parametrize(("types", "least"), [(["q"], "1.21"), (["c"], "1.23")])
-def test_an_onnx_file_records_the_least_runtime(types, least):
+@pytest.mark.parametrize(("types", "opset", "least"), [(["q"], 21, "1.21"), (["c"], 23, "1.23")])
+def test_an_onnx_file_records_the_least_runtime_and_keeps_older_ones_out(types, opset, least):
     content = bytes(fitted(column(1, 2, 3), Y, feature_types=types).save_raw("onnx"))
-    (entry,) = onnx.load_from_string(content).metadata_props
+    proto = onnx.load_from_string(content)
+    assert {its.domain: its.version for its in proto.opset_import}[""] == opset
+    (entry,) = proto.metadata_props
     assert (entry.key, entry.value) == ("least_onnxruntime_version", least)
 
 
