@@ -54,7 +54,7 @@ void add_margins(CachingForest& forest, const OwnedTable& data, Array<double> ma
   }
   double* sums = margins.mutable_data();
   const std::shared_ptr<const Predictor> predictor = forest.predictor(begin, end);
-  py::gil_scoped_release release;
+  const ReleasedGil released;
   predictor->add_margins(data.table, sums, context.pool, parse_method(method));
 }
 
@@ -64,7 +64,7 @@ Array<NodeIndex> leaves(const CachingForest& forest, const OwnedTable& data, int
   Array<NodeIndex> result({data.table.rows, ensemble.trees.size()});
   NodeIndex* written = result.mutable_data();
   {
-    py::gil_scoped_release release;
+    const ReleasedGil released;
     find_leaves(ensemble, data.table, written, context.pool);
   }
   return result;
@@ -76,10 +76,10 @@ Array<double> shapley_values(const CachingForest& forest, const OwnedTable& data
   const Ensemble ensemble = forest.slice(begin, end);
   std::vector<size_t> shape{data.table.rows, static_cast<size_t>(ensemble.outputs)};
   shape.resize(kOrder == ShapOrder::kPairs ? 4 : 3, static_cast<size_t>(ensemble.features) + 1);
-  Array<double> result = py::module_::import("numpy").attr("zeros")(shape);
+  Array<double> result = call_python(py::module_::import("numpy").attr("zeros"), py::cast(shape));
   double* written = result.mutable_data();
   {
-    py::gil_scoped_release release;
+    const ReleasedGil released;
     explain(ensemble, data.table, kOrder, written, context.pool);
   }
   return result;

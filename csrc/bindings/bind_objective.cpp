@@ -57,7 +57,7 @@ void def_constructor(Class& bound, Make make, Names... names) {
                     .upper = copy_of(upper),
                     .group_starts = copy_of(group_starts),
                     .row_names = copy_of(kept)};
-    py::gil_scoped_release release;
+    const ReleasedGil released;
     return make(leading..., settings, std::move(targets));
   };
   bound.def(py::init(construct), names..., py::arg("params"), py::arg("rows"),
@@ -85,7 +85,7 @@ Workers joined(Loss& loss, Context& context) {
 }
 
 std::vector<double> intercepts(Loss& loss, Context& context) {
-  py::gil_scoped_release release;
+  const ReleasedGil released;
   return loss.intercepts(joined(loss, context));
 }
 
@@ -94,7 +94,7 @@ py::tuple gradients(Loss& loss, const Array<double>& margins, Context& context) 
   Array<double> g({loss.outputs(), loss.rows()}), h({loss.outputs(), loss.rows()});
   double *to_g = g.mutable_data(), *to_h = h.mutable_data();
   {
-    py::gil_scoped_release release;
+    const ReleasedGil released;
     std::vector<GradientPair> pairs(margins.size());
     loss.gradients(view(margins), pairs, joined(loss, context).pool);
     for (const GradientPair& pair : pairs) *to_g++ = pair.g, *to_h++ = pair.h;
@@ -104,7 +104,7 @@ py::tuple gradients(Loss& loss, const Array<double>& margins, Context& context) 
 
 double total_loss(Loss& loss, const Array<double>& margins, Context& context) {
   check_margins(margins, loss);
-  py::gil_scoped_release release;
+  const ReleasedGil released;
   return loss.total(view(margins), joined(loss, context));
 }
 
@@ -116,14 +116,14 @@ double refit(const Loss& loss, size_t output, const Array<RowIndex>& rows,
   for (const RowIndex row : view(rows)) {
     if (row >= loss.rows()) refuse("there is no row ", row);
   }
-  py::gil_scoped_release release;
+  const ReleasedGil released;
   return loss.refit(output, view(rows), view(margins).subspan(output * loss.rows(), loss.rows()));
 }
 
 double evaluate(const Metric& metric, const Array<double>& margins, Context& context) {
   const RowBlock block = block_of(margins);
   if (block.rows != metric.rows()) refuse("expected ", metric.rows(), " rows, got ", block.rows);
-  py::gil_scoped_release release;
+  const ReleasedGil released;
   return metric.evaluate(block, {context.pool, *context.peers});
 }
 
@@ -133,7 +133,7 @@ Array<double> transform(const std::string& name, const Array<double>& margins) {
   Array<double> predictions({block.outputs, block.rows});
   double* to = predictions.mutable_data();
   {
-    py::gil_scoped_release release;
+    const ReleasedGil released;
     row_kernels().predictions(link, block, to, block.rows);
   }
   return predictions;

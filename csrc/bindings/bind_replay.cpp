@@ -30,13 +30,19 @@ ReplayRequest make_request(const Tree& tree, const TreeParams& params, int round
 
 template <class Work>
 auto without_gil(const Work& work) {
-  py::gil_scoped_release release;
+  const ReleasedGil released;
   return work();
 }
 
+// NumPy's own copying would let go of the GIL; see gil.h.
+Array<double> array_of(const std::vector<double>& values) {
+  Array<double> array(values.size());
+  std::ranges::copy(values, array.mutable_data());
+  return array;
+}
+
 py::tuple arrays(const std::vector<double>& first, const std::vector<double>& second) {
-  return py::make_tuple(Array<double>(first.size(), first.data()),
-                        Array<double>(second.size(), second.data()));
+  return py::make_tuple(array_of(first), array_of(second));
 }
 
 }  // namespace

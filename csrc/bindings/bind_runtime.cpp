@@ -5,7 +5,7 @@ namespace exactgbm::bindings {
 namespace {
 
 void raise_pending_signal() {
-  py::gil_scoped_acquire gil;
+  const RetakenGil gil;
   if (PyErr_CheckSignals() != 0) throw py::error_already_set();
 }
 
@@ -23,15 +23,16 @@ class PythonPeers : public Peers {
 
   void sum(std::span<double> values) override {
     if (values.empty()) return;
-    py::gil_scoped_acquire gil;
-    link_.attr("sum")(Array<double>(values.size(), values.data(), /*base=*/py::none()));
+    const RetakenGil gil;
+    call_python(link_.attr("sum"),
+                Array<double>(values.size(), values.data(), /*base=*/py::none()));
   }
 
   void gather(std::string_view message, const Reader& read) override {
-    py::gil_scoped_acquire gil;
+    const RetakenGil gil;
     const Array<uint8_t> own(message.size(), reinterpret_cast<const uint8_t*>(message.data()),
                              /*base=*/py::none());
-    for (const py::handle each : link_.attr("gather")(own)) {
+    for (const py::handle each : call_python(link_.attr("gather"), own)) {
       const py::buffer_info bytes = py::reinterpret_borrow<py::buffer>(each).request();
       read({static_cast<const char*>(bytes.ptr), static_cast<size_t>(bytes.size * bytes.itemsize)});
     }
@@ -48,6 +49,9 @@ Context::Context(int threads, std::shared_ptr<Peers> fellows)
     : pool(threads, raise_pending_signal), peers(std::move(fellows)) {}
 
 void bind_runtime(py::module_& module) {
+  // pybind11 looks NumPy up on first use, without the GIL and under a lock. Later, an exit or a
+  // fork could meet another thread there.
+  py::dtype::of<double>();
   py::class_<Context>(module, "Context")
       .def(py::init([](int threads, const py::object& link) {
              return std::make_unique<Context>(threads, link.is_none()

@@ -48,7 +48,7 @@ std::unique_ptr<Trainer> make_trainer(
     const std::vector<std::pair<uint64_t, uint64_t>>& row_ranges) {
   std::vector<RowRange> ranges;
   for (const auto& [first, count] : row_ranges) ranges.push_back({first, count});
-  py::gil_scoped_release release;
+  const ReleasedGil released;
   return std::make_unique<Trainer>(columns, context.pool, *context.peers, std::move(ranges));
 }
 
@@ -63,7 +63,7 @@ std::vector<Tree> boost(Trainer& trainer, const TreeParams& params, int round,
                         Array<double>& margins, Objective& objective) {
   const std::span<double> values = margins_of(margins, trainer.rows());
   const size_t outputs = margins.shape(0);
-  py::gil_scoped_release release;
+  const ReleasedGil released;
   return trainer.boost(params, round, values, outputs, objective);
 }
 
@@ -87,7 +87,7 @@ void bind_training(py::module_& module) {
   bind_params(module);
   const auto make_columns = [](const OwnedTable& owned, const std::vector<Category>& levels,
                                Context& context) {
-    py::gil_scoped_release release;
+    const ReleasedGil released;
     return std::make_unique<Columns>(owned.table, levels, context.pool);
   };
   py::class_<Columns>(module, "Columns")

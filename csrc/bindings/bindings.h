@@ -8,6 +8,7 @@
 #include <memory>
 #include <span>
 
+#include "bindings/gil.h"
 #include "data/table.h"
 #include "runtime/peers.h"
 #include "runtime/thread_pool.h"

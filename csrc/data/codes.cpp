@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "data/dense_coder.h"
+#include "runtime/cancellation.h"
 #include "tuning/constants.h"
 #include "tuning/cost_model.h"
 
@@ -35,12 +36,14 @@ void list_thin_pairs(std::span<const Column> columns, size_t rows, Codes& codes)
   std::vector<size_t>& starts = codes.thin_row_starts;
   starts.assign(rows + 2, 0);
   for (const CodedColumn& coded : codes.columns) {
+    stop_if_cancelled();
     for (SortedEntry entry : columns[coded.feature].sorted) ++starts[entry.row() + 2];
   }
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
   codes.thin_pairs = Buffer<uint32_t>(starts.back());
   uint32_t first_pair = 0;
   for (const CodedColumn& coded : codes.columns) {
+    stop_if_cancelled();
     const Column& column = columns[coded.feature];
     uint32_t code = 0;
     for (size_t place = 0; place < column.sorted.size(); ++place) {
@@ -82,7 +85,8 @@ Codes make_codes(std::span<const Column> columns, size_t rows,
     }
   }
   codes.thin_columns = codes.columns.size();
-  if (codes.thin_columns > 0) list_thin_pairs(columns, rows, codes);
+  if (codes.thin_columns > 0)
+    pool.run(1, [&](size_t, int) { list_thin_pairs(columns, rows, codes); });
   for (FeatureIndex f : dense) codes.columns.emplace_back().feature = f;
   lay_out_panels(rows, codes);
   code_dense_columns(columns, rows, sort, codes, pool, peers);

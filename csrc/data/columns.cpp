@@ -3,10 +3,12 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <mutex>
 #include <numeric>
 
 #include "data/codes.h"
 #include "data/distinct_values.h"
+#include "runtime/cancellation.h"
 #include "runtime/errors.h"
 #include "tuning/constants.h"
 #include "tuning/cost_model.h"
@@ -28,7 +30,10 @@ bool starts_with_many_values(const Column& column, size_t rows) {
 }  // namespace
 
 Columns::Columns(const Table& table, std::span<const Category> levels, ThreadPool& pool)
-    : rows_(table.rows), columns_(table.features), dense_entries_(table.features) {
+    : rows_(table.rows),
+      columns_(table.features),
+      dense_entries_(table.features),
+      sorting_(table.features) {
   if (rows_ > std::numeric_limits<int32_t>::max()) refuse("a shard holds at most 2^31 - 1 rows");
   if (levels.size() != columns_.size()) refuse("expected a count of levels for each feature");
   for (FeatureIndex f = 0; f < features(); ++f) columns_[f].levels = levels[f];
@@ -46,29 +51,27 @@ Columns::~Columns() = default;
 
 void Columns::spread_sparse(const Table& table, ThreadPool& pool) {
   const auto for_each_entry = [&](const auto& visit) {
-    // One long range after another on this thread, so that the pool can poll between them.
-    constexpr size_t kRange = 1 << 14;
-    pool.run_if(false, rows_ / kRange + 1, [&](size_t range, int) {
-      for (size_t row = range * kRange; row < std::min(rows_, (range + 1) * kRange); ++row) {
+    pool.run(1, [&](size_t, int) {
+      for_each_until_cancelled<256>(rows_, [&](size_t row) {
         for (int64_t entry = table.row_starts[row]; entry < table.row_starts[row + 1]; ++entry) {
           const double value = table.values[entry];
           if (!is_absent(value, table.absent)) visit(row, table.entry_features[entry], value);
         }
-      }
+      });
     });
   };
   std::vector<size_t> counts(features()), next(features());
   for_each_entry([&](size_t, FeatureIndex f, double) { ++counts[f]; });
   filled_columns_.resize(features());
-  for (FeatureIndex f = 0; f < features(); ++f) {
+  pool.run(features(), [&](size_t f, int) {
     Column& column = columns_[f];
     column.thin = column.levels == 0 && CostModel::keeps_thin(counts[f], rows_);
     column.absent = table.absent;
-    if (column.thin) continue;
+    if (column.thin) return;
     filled_columns_[f].assign(rows_, table.absent);
     column.by_row = {filled_columns_[f].data(), true};
     counts[f] = 0;
-  }
+  });
 
   std::exclusive_scan(counts.begin(), counts.end(), next.begin(), size_t{0});
   const size_t entries = std::reduce(counts.begin(), counts.end());
@@ -106,14 +109,16 @@ void Columns::sort_thin(Column& column, size_t first_entry, Presorter& presorter
 
 void Columns::sort_dense(FeatureIndex feature, Presorter& presorter) {
   Column& column = columns_[feature];
-  if (column.thin || column.levels > 0 || dense_entries_[feature].data()) return;
+  if (column.thin || column.levels > 0) return;
+  const std::lock_guard lock(sorting_[feature]);
+  if (dense_entries_[feature].data()) return;
   Buffer<SortedEntry> entries(rows_);
   column.set_sorted(entries.span(), presorter.sort(column.by_row, entries.span()));
+  std::atomic_signal_fence(std::memory_order_release);  // a fork must not see the next step first
   dense_entries_[feature] = std::move(entries);
 }
 
 void Columns::sort_all(ThreadPool& pool) {
-  const std::lock_guard lock(preparing_);
   std::vector<Presorter> presorters(pool.threads());
   pool.run(features(), [&](size_t f, int thread) { sort_dense(f, presorters[thread]); });
 }
@@ -129,15 +134,17 @@ void Columns::sort_many_valued(ThreadPool& pool) {
 }
 
 std::shared_ptr<const Codes> Columns::codes(ThreadPool& pool, Peers& peers) {
-  const std::lock_guard lock(preparing_);
   const auto make = [&] {
     sort_many_valued(pool);
     std::vector<Presorter> presorters(pool.threads());
     const auto sort = [&](FeatureIndex f, int thread) { sort_dense(f, presorters[thread]); };
     return std::make_shared<const Codes>(make_codes(columns_, rows_, sort, pool, peers));
   };
-  // Shards make their codes together, and cannot tell whether the others still have theirs.
+  // Shards make their codes together, and cannot tell whether the others still have theirs. They
+  // take no lock, or two trainings could each hold one shard's and wait for the other shard.
   if (!peers.alone()) return make();
+  std::unique_lock lock(coding_, std::defer_lock);
+  pool.run(1, [&](size_t, int) { lock.lock(); });  // in a task, the wait can be cancelled
   if (!codes_) codes_ = make();
   return codes_;
 }

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 #include <vector>
 
 #include "data/column.h"
+#include "runtime/fork_safe_mutex.h"
 #include "runtime/peers.h"
 #include "runtime/thread_pool.h"
 
@@ -43,7 +43,8 @@ class Columns {
   Buffer<SortedEntry> thin_entries_;
   Buffer<double> thin_values_;
   std::shared_ptr<const Codes> codes_;  // of this shard on its own
-  std::mutex preparing_;
+  ForkSafeMutex coding_;
+  std::vector<ForkSafeMutex> sorting_;  // by feature
 };
 
 }  // namespace exactgbm

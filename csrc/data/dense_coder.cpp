@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "data/distinct_values.h"
+#include "runtime/cancellation.h"
 #include "runtime/prefetch.h"
 #include "tuning/constants.h"
 #include "tuning/cost_model.h"
@@ -142,6 +143,7 @@ void code_by_order(Draft& draft, std::span<const double> edges, size_t codes) {
   const std::span<const SortedEntry> sorted = column.sorted;
   const std::vector<uint32_t>& start = draft.coded->start = code_starts(column, edges, codes);
   for (size_t code = 0; code < codes; ++code) {
+    if (start[code] >> 16 != start[code + 1] >> 16) stop_if_cancelled();
     for (size_t place = start[code]; place < start[code + 1]; ++place) {
       if (place + tuning::kCodedEntriesAhead < sorted.size())
         prefetch_far(&draft.codes[sorted[place + tuning::kCodedEntriesAhead].row()]);

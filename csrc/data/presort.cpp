@@ -7,6 +7,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "runtime/cancellation.h"
 #include "runtime/prefetch.h"
 #include "tuning/constants.h"
 
@@ -39,38 +40,39 @@ uint64_t* sort_records(uint64_t* records, uint64_t* spare, size_t count) {
     return records;
   }
   uint32_t next[kDigits][kBuckets] = {};
-  for (size_t i = 0; i < count; ++i) {
+  for_each_until_cancelled(count, [&](size_t i) {
     for (int digit = 0; digit < kDigits; ++digit) ++next[digit][digit_of(records[i], digit)];
-  }
+  });
   for (int digit = 0; digit < kDigits; ++digit) {
     if (next[digit][digit_of(records[0], digit)] == count) continue;
     std::exclusive_scan(next[digit], next[digit] + kBuckets, next[digit], uint32_t{0});
-    for (size_t i = 0; i < count; ++i) {
+    for_each_until_cancelled(count, [&](size_t i) {
       uint64_t* to = spare + next[digit][digit_of(records[i], digit)]++;
       *to = records[i];
       prefetch_far(to + tuning::kRecordsAhead);
-    }
+    });
     std::swap(records, spare);
   }
   return records;
 }
 
 void write_entries(const uint64_t* records, size_t count, SortedEntry* sorted) {
-  for (size_t i = 0; i < count; ++i) {
+  for_each_until_cancelled(count, [&](size_t i) {
     const bool starts_run = i == 0 || (records[i] ^ records[i - 1]) > kRowMask;
     sorted[i] = SortedEntry::of(records[i] & kRowMask, starts_run);
-  }
+  });
 }
 
 void order_by_low_bits(const double* values, std::span<SortedEntry> sorted, uint64_t* records,
                        uint64_t* spare) {
   for (size_t begin = 0, end; begin < sorted.size(); begin = end) {
     for (end = begin + 1; end < sorted.size() && !sorted[end].starts_run();) ++end;
+    if (begin >> 16 != end >> 16) stop_if_cancelled();
     if (end - begin == 1) continue;
-    for (size_t i = begin; i < end; ++i) {
-      const RowIndex row = sorted[i].row();
-      records[i - begin] = (key_of(values[row]) & kRowMask) << kRowBits | row;
-    }
+    for_each_until_cancelled(end - begin, [&](size_t i) {
+      const RowIndex row = sorted[begin + i].row();
+      records[i] = (key_of(values[row]) & kRowMask) << kRowBits | row;
+    });
     write_entries(sort_records(records, spare, end - begin), end - begin, &sorted[begin]);
   }
 }
@@ -83,13 +85,15 @@ size_t Presorter::sort(Values values, std::span<SortedEntry> sorted) {
   size_t present = 0;
   values.visit([&](const auto* value) {
     // Writing both ways and moving one of the two ends needs no branch.
-    for (size_t row = 0, back = sorted.size(); row < sorted.size(); ++row) {
+    size_t front = 0, back = sorted.size();
+    for_each_until_cancelled(sorted.size(), [&](size_t row) {
       const bool missing = std::isnan(value[row]);
-      records[present] = (key_of(value[row]) & ~kRowMask) | row;
+      records[front] = (key_of(value[row]) & ~kRowMask) | row;
       sorted[back - 1] = SortedEntry::of(row, false);
-      present += !missing;
+      front += !missing;
       back -= missing;
-    }
+    });
+    present = front;
   });
   write_entries(sort_records(records, spare, present), present, sorted.data());
   if (values.is_double) order_by_low_bits(values.doubles(), sorted.first(present), records, spare);

@@ -2,7 +2,9 @@
 
 #include <limits>
 #include <unordered_map>
+#include <unordered_set>
 
+#include "runtime/cancellation.h"
 #include "tuning/constants.h"
 
 namespace exactgbm {
@@ -24,7 +26,9 @@ void copy_column(const Cell* cells, ptrdiff_t stride, int rows, Value* values) {
 
 std::optional<CodeBook> CodeBook::of(TreeSpan trees, bool round_to_float32) {
   std::unordered_map<FeatureIndex, std::vector<double>> cuts_of;
+  std::unordered_map<FeatureIndex, std::unordered_set<Category>> levels_of;
   for (const auto& tree : trees) {
+    stop_if_cancelled();
     for (const Node& node : tree->nodes) {
       if (node.is_leaf()) continue;
       std::vector<double>& cuts = cuts_of[node.feature];
@@ -32,9 +36,12 @@ std::optional<CodeBook> CodeBook::of(TreeSpan trees, bool round_to_float32) {
         cuts.push_back(node.threshold);
         continue;
       }
-      for (const double level : tree->listed(node)) {
-        cuts.insert(cuts.end(), {level, std::nextafter(level, kInfinity)});
+      std::unordered_set<Category>& levels = levels_of[node.feature];
+      for (const Category level : tree->listed(node)) {
+        if (!levels.insert(level).second) continue;
+        cuts.insert(cuts.end(), {static_cast<double>(level), std::nextafter(level, kInfinity)});
       }
+      if (2 * levels.size() > kMostCuts) return std::nullopt;
     }
     if (cuts_of.size() > tuning::kMostSlots) return std::nullopt;
   }
@@ -44,6 +51,7 @@ std::optional<CodeBook> CodeBook::of(TreeSpan trees, bool round_to_float32) {
   std::sort(book.features_.begin(), book.features_.end());
   book.index_features();
   for (const FeatureIndex feature : book.features_) {
+    stop_if_cancelled();
     std::vector<double>& cuts = cuts_of[feature];
     std::sort(cuts.begin(), cuts.end());
     cuts.erase(std::unique(cuts.begin(), cuts.end()), cuts.end());

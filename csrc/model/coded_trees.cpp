@@ -1,5 +1,6 @@
 #include "model/coded_trees.h"
 
+#include "runtime/cancellation.h"
 #include "tuning/constants.h"
 #include "tuning/cost_model.h"
 
@@ -50,6 +51,7 @@ std::unique_ptr<const CodedTrees> CodedTrees::of(TreeSpan trees, bool round_to_f
       coded->pass_starts_.push_back(coded->trees_.size());
       pass_bytes = 0;
     }
+    stop_if_cancelled();
     coded->append(*tree);
     pass_bytes += coded->layouts_.back().lower.size() * (sizeof(LowerNode) + sizeof(double));
   }
@@ -116,6 +118,7 @@ void CodedTrees::add_range(const Table& table, size_t begin, size_t end, double*
     book_.store_entries(kernels_, table, first, rows, block, scratch.overwritten);
   });
   for (size_t pass = 0; pass + 1 < pass_starts_.size(); ++pass) {
+    if (pass > 0) stop_if_cancelled();
     for_each_block([&](size_t first, int rows, const CellCode* block) {
       kernels_.add_trees(&trees_[pass_starts_[pass]], pass_starts_[pass + 1] - pass_starts_[pass],
                          block, rows, margins + first, table.rows);

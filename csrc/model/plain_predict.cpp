@@ -1,5 +1,6 @@
 #include "model/plain_predict.h"
 
+#include "runtime/cancellation.h"
 #include "tuning/constants.h"
 
 namespace exactgbm {
@@ -11,11 +12,11 @@ void visit_leaves(const Ensemble& ensemble, const Table& table, ThreadPool& pool
                   const Visit& visit) {
   ensemble.check_width(table);
   pool.run_ranges(table.rows, tuning::kPlainWalkGrain, [&](size_t begin, size_t end, int) {
-    for (size_t position = 0; position < ensemble.trees.size(); ++position) {
+    for_each_until_cancelled<64>(ensemble.trees.size(), [&](size_t position) {
       for (size_t row = begin; row < end; ++row) {
         visit(row, position, ensemble.leaf_of(*ensemble.trees[position], table, row));
       }
-    }
+    });
   });
 }
 

@@ -1,6 +1,9 @@
 #include "model/predictor.h"
 
+#include <mutex>
+
 #include "model/plain_predict.h"
+#include "tuning/constants.h"
 #include "tuning/cost_model.h"
 
 namespace exactgbm {
@@ -11,7 +14,8 @@ void Predictor::add_margins(const Table& table, double* margins, ThreadPool& poo
   ensemble.check_width(table);
   if (method == PredictMethod::kFastest) method = fastest_for(table);
   if (method == PredictMethod::kCodes) {
-    const std::shared_ptr<const Parts> parts = coded_parts();
+    std::shared_ptr<const Parts> parts;
+    pool.run(1, [&](size_t, int) { parts = coded_parts(); });  // in a task, it can be cancelled
     for (const Part& part : parts->list) {
       part.coded ? part.coded->add_margins(table, margins, pool)
                  : add_margins_plainly(part.uncoded, table, margins, pool);
@@ -24,6 +28,9 @@ void Predictor::add_margins(const Table& table, double* margins, ThreadPool& poo
 }
 
 PredictMethod Predictor::fastest_for(const Table& table) const {
+  // Codes for thousands of levels take longer to make than they save, and a book may not hold them.
+  if (!table.is_sparse() && walker_.highest_level() >= tuning::kMostSubsetBits)
+    return PredictMethod::kWalk;
   const bool by_codes = CostModel::predicts_by_codes(
       table.rows, table.is_sparse(), walker_.used_features().size(), walker_.summed_depth());
   return by_codes ? PredictMethod::kCodes : PredictMethod::kWalk;

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <mutex>
-
 #include "model/coded_trees.h"
 #include "model/walker.h"
+#include "runtime/fork_safe_mutex.h"
 
 namespace exactgbm {
 
@@ -37,7 +36,7 @@ class Predictor {
   void append_parts(TreeSpan trees, Parts& parts) const;
 
   Walker walker_;
-  mutable std::mutex mutex_;  // held only to copy `parts_`
+  mutable ForkSafeMutex mutex_;  // held only to copy `parts_`
   mutable std::shared_ptr<const Parts> parts_;
 };
 

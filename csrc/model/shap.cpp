@@ -1,14 +1,19 @@
 #include "model/shap.h"
 
 #include <map>
+#include <optional>
 #include <utility>
 
 #include "model/quadrature.h"
 #include "model/shap_kernels.h"
+#include "runtime/cancellation.h"
 #include "tuning/constants.h"
 
 namespace exactgbm {
 namespace {
+
+// Walking a larger tree dwarfs a look for Ctrl-C.
+constexpr size_t kEdgesWorthACheck = 256;
 
 // A tree as the kernel walks it; shap_kernels.h has the method.
 struct ShapTree {
@@ -94,6 +99,7 @@ class Explainer {
         by_output_(ensemble.outputs) {
     std::vector<int> latest_edges(used_.size());
     for (const auto& tree : ensemble.trees) {
+      stop_if_cancelled();
       by_output_[tree->output].push_back(list_edges(*tree, used_, latest_edges));
       const int points = count_points(by_output_[tree->output].back().most_features);
       if (!rules_.contains(points)) rules_[points] = gauss_legendre(points);
@@ -115,11 +121,12 @@ class Explainer {
     const size_t groups = (rows + kShapGroupRows - 1) / kShapGroupRows;
     scratch.sums.assign(groups * totals_ * kShapGroupRows, 0);
     double expected_value = 0;
-    for (const ShapTree& tree : by_output_[output]) {
+    for_each_until_cancelled<16>(by_output_[output].size(), [&](size_t position) {
+      const ShapTree& tree = by_output_[output][position];
       expected_value += tree.expected_value;
       find_followers(tree, rows, scratch);
       integrate(tree, rows, scratch);
-    }
+    });
     const size_t side = static_cast<size_t>(ensemble_.features) + 1;
     const size_t width = pairs_ ? side * side : side;
     for (int row = 0; row < rows; ++row) {
@@ -163,6 +170,7 @@ class Explainer {
     scratch.tables.resize(std::max(scratch.tables.size(), tree.edges.size() * kMostShapPoints));
     scratch.frames.resize(std::max<size_t>(scratch.frames.size(), tree.depth + 1));
     for (int first = 0; first < points; first += kMostShapPoints) {
+      if (tree.edges.size() > kEdgesWorthACheck) stop_if_cancelled();
       shap_kernels().walk({.edges = tree.edges.data(),
                            .followers = scratch.followers.data(),
                            .edge_count = tree.edges.size(),
@@ -210,13 +218,14 @@ void explain(const Ensemble& ensemble, const Table& table, ShapOrder order, doub
              ThreadPool& pool) {
   ensemble.check_width(table);
   if (table.rows == 0) return;
-  const Explainer explainer(ensemble, table, order);
-  const size_t grain = explainer.rows_per_task(pool.threads()), outputs = ensemble.outputs;
+  std::optional<Explainer> explainer;
+  pool.run(1, [&](size_t, int) { explainer.emplace(ensemble, table, order); });  // can be cancelled
+  const size_t grain = explainer->rows_per_task(pool.threads()), outputs = ensemble.outputs;
   std::vector<Explainer::Scratch> scratches(pool.threads());
   pool.run((table.rows + grain - 1) / grain * outputs, [&](size_t task, int thread) {
     const size_t first = task / outputs * grain;
-    explainer.explain_rows(first, static_cast<int>(std::min(grain, table.rows - first)),
-                           static_cast<int>(task % outputs), zeros, scratches[thread]);
+    explainer->explain_rows(first, static_cast<int>(std::min(grain, table.rows - first)),
+                            static_cast<int>(task % outputs), zeros, scratches[thread]);
   });
 }
 

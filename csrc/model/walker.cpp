@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "runtime/cancellation.h"
 #include "runtime/errors.h"
 #include "tuning/constants.h"
 
@@ -49,6 +50,7 @@ void Walker::append(const Tree& tree) {
 
 void Walker::append_subset(const Tree& tree, const Node& node) {
   const std::span<const Category> listed = tree.listed(node);
+  if (!listed.empty()) highest_level_ = std::max(highest_level_, listed.back());
   masks_.resize(steps_.size());
   if (listed.empty() || listed.back() < kMaskLevels) {
     uint64_t mask = uint64_t{!node.missing_left} << kMaskLevels;
@@ -57,8 +59,11 @@ void Walker::append_subset(const Tree& tree, const Node& node) {
   }
   masks_.push_back(kInSubsets + subsets_.size());
   const size_t begin = subset_words_.size();
-  const auto others = std::lower_bound(listed.begin(), listed.end(), tuning::kMostSubsetBits);
-  const uint32_t levels = others == listed.begin() ? 0 : others[-1] + 1;
+  // The bits may grow with the list, so that only a short list is ever searched.
+  const auto most_bits =
+      static_cast<int64_t>(tuning::kMostSubsetBits + tuning::kSubsetBitsPerItem * listed.size());
+  const auto others = std::lower_bound(listed.begin(), listed.end(), most_bits);
+  const uint32_t levels = others == listed.begin() ? 0 : static_cast<uint32_t>(others[-1]) + 1;
   subset_words_.resize(begin + levels / 64 + 1);  // with room for a last bit that is never set
   for (const Category level : std::span(listed.begin(), others)) {
     subset_words_[begin + level / 64] |= uint64_t{1} << level % 64;
@@ -68,12 +73,11 @@ void Walker::append_subset(const Tree& tree, const Node& node) {
 
 inline bool Walker::goes_right(const Subset& subset, double x) const {
   if (std::isnan(x)) return subset.missing_right;
-  if (x < 0 || x >= tuning::kMostSubsetBits) {
+  if (!subset.other_levels.empty() && x >= subset.levels) {
     return std::binary_search(subset.other_levels.begin(), subset.other_levels.end(), x);
   }
-  const auto level = static_cast<uint32_t>(x);
-  const uint32_t bit = std::min(level, subset.levels);
-  return (subset_words_[subset.begin + bit / 64] >> bit % 64) & (level == x);
+  const auto bit = static_cast<uint32_t>(std::min<double>(std::max(x, 0.0), subset.levels));
+  return (subset_words_[subset.begin + bit / 64] >> bit % 64) & (bit == x);
 }
 
 template <bool kCategorical, class Value>
@@ -170,7 +174,8 @@ void Walker::add_rows_in_step(const Table& table, const Value* values, size_t be
                               double* margins) const {
   const ptrdiff_t row_stride = table.row_stride, stride = table.feature_stride;
   const size_t rest = end - (end - begin) % tuning::kRowsInStep;
-  for (const Root& root : roots_) {
+  for_each_until_cancelled<256>(roots_.size(), [&](size_t tree) {
+    const Root& root = roots_[tree];
     double* sums = margins + root.output * table.rows;
     for (size_t first = begin; first < rest; first += tuning::kRowsInStep) {
       const Value* rows = values + static_cast<ptrdiff_t>(first) * row_stride;
@@ -182,7 +187,7 @@ void Walker::add_rows_in_step(const Table& table, const Value* values, size_t be
       walk<kCategorical>(at, root.depth, read);
       for (int i = 0; i < tuning::kRowsInStep; ++i) sums[first + i] += values_[at[i]];
     }
-  }
+  });
   for (size_t row = rest; row < end; ++row) {
     add_one<kCategorical>(values + static_cast<ptrdiff_t>(row) * row_stride, stride, margins + row,
                           table.rows);

@@ -18,6 +18,7 @@ class Walker {
   const Ensemble& ensemble() const { return ensemble_; }
   const std::vector<FeatureIndex>& used_features() const { return used_features_; }
   size_t summed_depth() const { return summed_depth_; }
+  Category highest_level() const { return highest_level_; }  // that any split lists
 
   // (1) for one row of `features` values: adds the trees one by one to `outputs` margins.
   void add_row(const double* row, double* margins) const noexcept;
@@ -76,6 +77,7 @@ class Walker {
   std::vector<Subset> subsets_;
   std::vector<uint64_t> subset_words_;
   size_t summed_depth_ = 0;
+  Category highest_level_ = 0;
 };
 
 }  // namespace exactgbm

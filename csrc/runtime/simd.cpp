@@ -29,19 +29,21 @@ Simd parse_simd(const std::string& name) {
   refuse("EXACTGBM_SIMD is '", name, "', but this processor supports only: ", choices);
 }
 
-std::atomic<Simd>& chosen_simd() {
-  static std::atomic<Simd> chosen = [] {
-    const char* name = std::getenv("EXACTGBM_SIMD");
-    return name && *name ? parse_simd(name) : best_simd();
-  }();
-  return chosen;
-}
+// Not a local static, whose initialiser holds a lock that a forked child could inherit.
+constexpr auto kNotChosen = static_cast<Simd>(-1);
+constinit std::atomic<Simd> chosen_simd = kNotChosen;
 
 }  // namespace
 
-Simd active_simd() { return chosen_simd().load(std::memory_order_relaxed); }
+Simd active_simd() {
+  Simd chosen = chosen_simd.load(std::memory_order_relaxed);
+  if (chosen != kNotChosen) return chosen;
+  const char* name = std::getenv("EXACTGBM_SIMD");
+  chosen_simd.compare_exchange_strong(chosen, name && *name ? parse_simd(name) : best_simd());
+  return chosen_simd;
+}
 
-void force_simd(const std::string& name) { chosen_simd() = parse_simd(name); }
+void force_simd(const std::string& name) { chosen_simd = parse_simd(name); }
 
 std::string simd_name(Simd simd) {
   constexpr const char* kNames[] = {"baseline", "avx2", "avx512"};

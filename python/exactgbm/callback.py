@@ -7,7 +7,9 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
+from ._basics.direction import higher_is_better
 from ._basics.files import FilePath, write_atomically
+from ._basics.process import show
 from ._params.domains import Integer, Real
 from ._params.table import checked
 
@@ -56,11 +58,13 @@ class EarlyStopping(TrainingCallback):
         rounds: How many rounds to wait for an improvement.
         metric_name: The metric to watch; by default the last one.
         data_name: The set of `evals` to watch; by default the last one.
-        maximize: Whether higher is better. By default it is for names that start with auc, pre,
-            map (but not mape) or ndcg.
+        maximize: Whether higher is better. By default that is known for a built-in metric, and
+            found for a function by trying it on good and bad predictions.
         save_best: Drop the rounds after the best one. Prediction leaves them out either way.
         min_delta: How much a score must beat the best one by.
     """
+
+    _found_maximize: bool | None = None  # in this training
 
     def __init__(
         self,
@@ -82,17 +86,20 @@ class EarlyStopping(TrainingCallback):
         self._waited = 0
 
     def before_training(self, model: Any) -> Any:
-        self._best, self._waited = None, 0
+        self._best, self._waited, self._found_maximize = None, 0, None
         return model
 
     def after_iteration(self, model: Any, epoch: int, evals_log: _EvalsLog) -> bool:
         if not evals_log:
             raise ValueError("early stopping needs a set in evals=, and a metric")
-        metrics = evals_log[_named_or_last("data_name", self.data_name, evals_log)]
+        data = _named_or_last("data_name", self.data_name, evals_log)
+        metrics = evals_log[data]
         metric = _named_or_last("metric_name", self.metric_name, metrics)
         score = metrics[metric][-1]
         score = score[0] if isinstance(score, tuple) else score
-        maximize = _higher_is_better(metric) if self.maximize is None else self.maximize
+        if self.maximize is None and self._found_maximize is None and not math.isnan(score):
+            self._found_maximize = higher_is_better(data, metric)
+        maximize = self._found_maximize if self.maximize is None else self.maximize
         merit = score if maximize else -score
         if math.isnan(score) or (self._best is not None and merit <= self._best + self.min_delta):
             self._waited += 1
@@ -117,10 +124,6 @@ def _named_or_last(argument: str, name: str | None, log: dict[str, Any]) -> str:
     if name not in log:
         raise ValueError(f"early stopping: {argument} {name!r} is not among {list(log)}")
     return name
-
-
-def _higher_is_better(metric: str) -> bool:
-    return metric != "mape" and metric.startswith(("auc", "pre", "map", "ndcg"))
 
 
 class EvaluationMonitor(TrainingCallback):
@@ -167,7 +170,11 @@ class EvaluationMonitor(TrainingCallback):
             for data, metrics in evals_log.items()
             for metric, scores in metrics.items()
         )
-        (self._logger or _print_line)(f"[{epoch}]{''.join(scores)}")
+        line = f"[{epoch}]{''.join(scores)}"
+        if self._logger:
+            self._logger(line)
+        else:
+            show(lambda: _print_line(line))
 
     def _format(self, score: float | tuple[float, float]) -> str:
         if not isinstance(score, tuple):
@@ -177,8 +184,8 @@ class EvaluationMonitor(TrainingCallback):
 
 def _print_line(line: str) -> None:
     """Print a line without tearing a bar that is on show."""
-    if tqdm := sys.modules.get("tqdm"):
-        with tqdm.tqdm.external_write_mode():
+    if bars := getattr(sys.modules.get("tqdm"), "tqdm", None):  # another thread may be importing it
+        with bars.external_write_mode():
             print(line, flush=True)
     else:
         print(line, flush=True)

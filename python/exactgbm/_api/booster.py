@@ -31,7 +31,7 @@ from .functions import CustomMetric, CustomObjective, Evals, bound, evaluation_s
 class Booster:
     """A model of boosted trees. `train` returns one, and `Booster(model_file=...)` loads one.
 
-    Several threads may predict with one booster at once.
+    Several threads may predict with one booster at once, also while another calls `load_model`.
 
     Args:
         params: As for `train`. Only `nthread` matters for prediction.
@@ -50,7 +50,9 @@ class Booster:
             raise TypeError("params must be a dict; to load a model, use Booster(model_file=...)")
         self._hold(BoosterState({}))
         if isinstance(model_file, Booster):
-            self._hold(BoosterState(state_of(model_file).params, model_of(model_file).copy()))
+            self._hold(state_of(model_file).copy())
+            if self._state.example is None:
+                self._state.trained()  # refuses a booster that has nothing to copy
         elif model_file is not None:
             self.load_model(model_file)
         elif cache:
@@ -173,7 +175,8 @@ class Booster:
 
         Returns what `predict` would: a float, or a float64 array if there are several outputs.
         """
-        return (self._state.row_predictor or self._state.new_row_predictor())(row)
+        kept = self._state.row_predictors
+        return (kept[0] if kept else self._state.new_row_predictor())(row)
 
     # Training round by round
 
@@ -233,9 +236,9 @@ class Booster:
         self._state.set_attributes(attributes)
 
     def _after_early_stopping(self, key: str) -> str:
-        if key not in self._state.attributes:
+        if (text := self.attr(key)) is None:
             raise AttributeError(f"{key} is only defined after early stopping")
-        return self._state.attributes[key]
+        return text
 
     @property
     def best_iteration(self) -> int:
@@ -302,8 +305,11 @@ class Booster:
         return self.copy()
 
     def __getstate__(self) -> dict[str, Any]:
-        model = self._state.model
-        return {"params": self._state.params, "model": model and _formats.write(model, "json")}
+        state = self._state.view()
+        return {
+            "params": state.params,
+            "model": state.model and _formats.write(state.model, "json"),
+        }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         model = None if state["model"] is None else _formats.read(state["model"])
@@ -419,6 +425,11 @@ ModelSource = Booster | FilePath | bytes | bytearray
 def state_of(booster: Booster) -> BoosterState:
     """The one way for the rest of the package to reach what a Booster holds."""
     return booster._state
+
+
+def view_of(booster: Booster) -> Booster:
+    """For reading in several steps: a booster that keeps this model if another thread loads one."""
+    return booster._with(booster._state.view())
 
 
 def model_of(booster: Booster) -> Model:

@@ -3,17 +3,19 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+from .._basics.direction import judged_by
 from .._basics.extras import require
 from .._params.domains import Integer
 from .._params.parsing import ParamsLike, as_dict
 from .._params.table import checked
 from .._train.diagnosis import warn_if_nothing_was_learnt
-from .._train.folds import FoldSessions, default_folds, listed_folds
+from .._train.folds import FoldSessions, default_folds, listed_folds, whole_queries
 from .._train.loop import all_callbacks, run_rounds
+from .._train.metric_trial import MetricTrial
 from ..callback import TrainingCallback
 from .booster import Booster, model_of, state_of
-from .dmatrix import DMatrix, dataset_of
-from .functions import CustomMetric, CustomObjective
+from .dmatrix import DMatrix, dataset_of, row_indices
+from .functions import CustomMetric, CustomObjective, bound
 from .training import new_session
 
 
@@ -90,7 +92,8 @@ def cv(
     Args:
         nfold: The number of folds. They are XGBoost's for the same seed; queries stay whole.
         stratified: Give the folds equal shares of each label. Needs scikit-learn.
-        folds: Instead, pairs of training and test rows, or a scikit-learn splitter.
+        folds: Instead, pairs of training and test rows, or a scikit-learn splitter. They must keep
+            each query whole, as `GroupKFold` does.
         metrics: Replaces `eval_metric`.
         fpreproc: A function (dtrain, dtest, params) -> the same three, applied to each fold.
         as_pandas: Return a pandas table, and else a dict of lists.
@@ -110,7 +113,10 @@ def cv(
     if folds is None:
         folds = default_folds(rows, sizes, nfold, stratified=stratified, shuffle=shuffle, seed=seed)
     model, sessions = Folds([]), []
-    for train_rows, test_rows in listed_folds(folds, rows, sizes, dtrain.get_label()):
+    for number, pair in enumerate(listed_folds(folds, rows, sizes, dtrain.get_label())):
+        train_rows, test_rows = (
+            whole_queries(row_indices(its, rows), sizes, number) for its in pair
+        )
         fold = dtrain.slice(train_rows, True), dtrain.slice(test_rows, True), dict(params)
         training, test, fold_params = fpreproc(*fold) if fpreproc else fold
         booster, evals = Booster(fold_params), [(training, "train"), (test, "test")]
@@ -118,7 +124,11 @@ def cv(
         sessions.append(new_session(booster, training, context, evals, obj, custom_metric))
 
     history: TrainingCallback.EvalsLog = {}
-    model = run_rounds(model, FoldSessions(sessions), rounds, callbacks, history, progress)
+    on_training = [bound(custom_metric, fold.dtrain) for fold in model.cvfolds]
+    stated = None if early_stopping_rounds else maximize  # then it is meant for a callback
+    trial = MetricTrial(custom_metric, list(zip(sessions, on_training, strict=True)), stated)
+    with judged_by(trial):
+        model = run_rounds(model, FoldSessions(sessions), rounds, callbacks, history, progress)
     warn_if_nothing_was_learnt(model_of(model.cvfolds[0].bst))
     end = None if model.attr("best_iteration") is None else model.best_iteration + 1
     columns = {

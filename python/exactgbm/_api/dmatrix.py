@@ -226,7 +226,7 @@ class DMatrix:
         """
         if self._dataset.targets.group_starts is not None and not allow_groups:
             raise ValueError("the data has query groups; slice it with allow_groups=True")
-        return matrix_of(self._dataset.take(_row_indices(rindex, self.num_row())), type(self))
+        return matrix_of(self._dataset.take(row_indices(rindex, self.num_row())), type(self))
 
 
 class QuantileDMatrix(DMatrix):
@@ -264,7 +264,7 @@ def matrix_of(dataset: Dataset, cls: type[Matrix]) -> Matrix:
     return matrix
 
 
-def _row_indices(selection: Any, rows: int) -> NDArray[np.intp]:
+def row_indices(selection: Any, rows: int) -> NDArray[np.intp]:
     indices = np.asarray(selection)
     if indices.ndim != 1 or (indices.size and indices.dtype.kind not in "biu"):
         raise TypeError("rows are chosen by a list of integers or by a boolean mask")

@@ -10,7 +10,7 @@ from .._params.parsing import ParamsLike
 from .booster import model_of
 from .dmatrix import DMatrix, dataset_of, unwrapped
 from .functions import CustomObjective, bound
-from .holder import booster_of, input_for
+from .holder import booster_of, held_still, input_for
 
 
 def audit(
@@ -43,6 +43,7 @@ def explain(model: Any, data: Any, *, iteration_range: tuple[int, int] | None = 
         iteration_range: As for `Booster.predict`.
     """
     shap = require("shap", "shap", "explain")
+    model = held_still(model)
     booster, data = booster_of(model), input_for(model, data)
     values = booster.predict(data, pred_contribs=True, iteration_range=iteration_range)
     return shap.Explanation(**explanation_fields(model_of(booster), unwrapped(data), values))

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 
 from .. import _core
+from .._basics.direction import judged_by
 from .._params.domains import Integer
 from .._params.parsing import ParamsLike
 from .._params.table import checked
 from .._train.diagnosis import warn_if_nothing_was_learnt
 from .._train.loop import Advancing, all_callbacks, run_rounds
+from .._train.metric_trial import MetricTrial
 from .._train.session import Session, ShardPlace
 from ..callback import TrainingCallback
 from .booster import Booster, ModelSource, model_of, state_of
@@ -44,8 +46,9 @@ def train(
         obj: A function (margins, dtrain) -> (g, h) that replaces the objective's derivatives. All
             three arrays have the shape (rows,) or (rows, outputs). It applies any weights itself;
             rows of weight 0 are passed to it, and then left out.
-        maximize: Whether early stopping takes a higher score as better. By default the metric's
-            name decides.
+        maximize: Whether early stopping takes a higher score as better. By default that is known
+            for a built-in metric, and found for `custom_metric` by trying it on good and bad
+            predictions after the first round.
         early_stopping_rounds: Stop when the last metric on the last of `evals` has not improved for
             this many rounds. The booster keeps all rounds, and predicts with those up to the best.
         evals_result: A dict that receives the scores, as `[set name][metric name][round]`.
@@ -65,7 +68,10 @@ def train(
     session = new_session(booster, dtrain, context, evals, obj, custom_metric)
     if not session.evals and early_stopping_rounds:
         raise ValueError("early_stopping_rounds needs at least one set in evals=")
-    result = grow_booster(booster, session, rounds, callbacks, evals_result, progress)
+    stated = None if early_stopping_rounds else maximize  # then it is meant for a callback
+    trial = MetricTrial(custom_metric, [(session, bound(custom_metric, dtrain))], stated)
+    with judged_by(trial):
+        result = grow_booster(booster, session, rounds, callbacks, evals_result, progress)
     warn_if_nothing_was_learnt(model_of(result))
     return result
 

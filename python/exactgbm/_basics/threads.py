@@ -3,6 +3,7 @@
 import functools
 import math
 import os
+import warnings
 from contextlib import suppress
 from pathlib import Path
 
@@ -58,11 +59,18 @@ def cgroup_threads(mount: str = "/sys/fs/cgroup", membership: str = "/proc/self/
 def register_with_threadpoolctl(version: str) -> None:
     """Let `threadpoolctl.threadpool_limits` set the default, if that library is installed."""
     try:
-        from threadpoolctl import LibController, register
+        import threadpoolctl
     except ImportError:
         return
+    if not hasattr(threadpoolctl, "register"):
+        warnings.warn(
+            f"the limits of threadpoolctl {threadpoolctl.__version__} do not reach exactgbm; "
+            "install 3.2 or later",
+            stacklevel=3,
+        )
+        return
 
-    class Controller(LibController):
+    class Controller(threadpoolctl.LibController):
         user_api = internal_api = "exactgbm"
         filename_prefixes = ("_core",)
         check_symbols = ("exactgbm_core_marker",)
@@ -78,4 +86,4 @@ def register_with_threadpoolctl(version: str) -> None:
         def get_version(self) -> str:
             return version
 
-    register(Controller)
+    threadpoolctl.register(Controller)

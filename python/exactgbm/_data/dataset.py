@@ -1,7 +1,6 @@
 """What a DMatrix holds, and the way from any input to a table that trees can read."""
 
 import math
-import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 
 from .. import _core
 from .._basics.limits import MAX_ROWS
+from .._basics.process import ForkSafeLock
 from .dense import Dense
 from .features import Features
 from .read import checked_types, read_features, read_for_model, retyped
@@ -50,7 +50,7 @@ class Dataset:
         self, features: Features, targets: Targets, declared_types: list[str] | None = None
     ) -> None:
         self.features, self.targets, self.declared_types = features, targets, declared_types
-        self._lock = threading.Lock()
+        self._lock = ForkSafeLock()
         self._presorted: tuple[Features, Schema | None, TrainingSet] | None = None
 
     @staticmethod
@@ -95,7 +95,7 @@ class Dataset:
 
         Only a shard of a larger table may be left without rows.
         """
-        with self._lock:
+        with self._lock.here():
             source, targets = self.features, self.targets
             kept = targets.weighted_rows()
             if kept is not None:

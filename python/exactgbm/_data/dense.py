@@ -16,6 +16,8 @@ from .scalars import marker_in
 _BLOCK_BYTES = 2**18
 # Wide tables need long enough runs a column: 70,000 × 784 takes 75 ms, and 84 ms with 128 rows.
 _MIN_BLOCK_ROWS = 512
+# Columns need no transposing, and are copied in pieces only so that Ctrl-C can come between them.
+_UNBROKEN_BYTES = 2**26
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class Dense:
         out = np.empty(array.shape, np.float32 if fits_float32(array) else np.float64, order="F")
         step = max(_MIN_BLOCK_ROWS, _BLOCK_BYTES // (features * array.itemsize))
         if array.flags.f_contiguous and mask is None and marker is None:
-            step = max(rows, 1)
+            step = max(step, _UNBROKEN_BYTES // (features * array.itemsize))
         for start in range(0, rows, step):
             block = out[start : start + step]
             block[...] = array[start : start + step]

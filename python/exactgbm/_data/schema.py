@@ -3,13 +3,13 @@
 import math
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._basics.limits import MAX_FEATURES, check_categories
+from .._basics.process import cached_property
 from .names import as_name, checked_names, describe, locate
 from .scalars import Kind, Level, as_level, as_number, is_null, kind_of, marker_in, sort_levels
 

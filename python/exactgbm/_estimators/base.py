@@ -18,7 +18,7 @@ from .._data.read import as_array
 from .._inspect.importance import IMPORTANCE_TYPE, importance
 from .._params.table import checked
 from ..callback import TrainingCallback
-from .functions import as_metric, as_objective, name_of
+from .functions import as_metric, as_objective
 from .parameters import Parameters
 
 EvalSet = Sequence[tuple[Any, Any]]
@@ -71,8 +71,6 @@ class Estimator(Parameters, BoosterHolder):
             raise ValueError("early_stopping_rounds needs eval_set=[(X_valid, y_valid)] in fit")
         self._importance_type()
         functions = [metric for metric in self._metrics() if callable(metric)]
-        # In scikit-learn, a metric's name ends in "_score" if higher is better.
-        is_score = functions and name_of(functions[-1]).endswith("_score")
         history: TrainingCallback.EvalsLog = {}
         self._booster = train(
             params,
@@ -81,7 +79,6 @@ class Estimator(Parameters, BoosterHolder):
             evals,
             obj=as_objective(self.objective) if callable(self.objective) else None,
             custom_metric=as_metric(functions) if functions else None,
-            maximize=True if is_score else None,
             early_stopping_rounds=self.early_stopping_rounds,
             evals_result=history,
             verbose_eval=verbose,
@@ -113,19 +110,21 @@ class Estimator(Parameters, BoosterHolder):
         iteration_range: tuple[int, int] | None = None,
     ) -> NDArray[Any]:
         """Return float64 predictions of shape (rows,) or (rows, outputs), as `Booster.predict`."""
-        return self.get_booster().inplace_predict(
-            self._features(X),
+        view = self._view()
+        return view.get_booster().inplace_predict(
+            view._features(X),
             iteration_range=iteration_range,
             predict_type="margin" if output_margin else "value",
-            missing=self.missing,
+            missing=view.missing,
             validate_features=validate_features,
             base_margin=base_margin,
         )
 
     def apply(self, X: Any, iteration_range: tuple[int, int] | None = None) -> NDArray[Any]:
         """Return each row's leaf in each tree that `predict` uses: int32 of shape (rows, trees)."""
-        data = self._marked(X)
-        return self.get_booster().predict(data, pred_leaf=True, iteration_range=iteration_range)
+        view = self._view()
+        data = view._marked(X)
+        return view.get_booster().predict(data, pred_leaf=True, iteration_range=iteration_range)
 
     def _marked(self, X: Any) -> Any:
         """Apply `missing`, which a loaded model may not know, for calls that lack the argument."""
@@ -176,8 +175,9 @@ class Estimator(Parameters, BoosterHolder):
     @property
     def feature_importances_(self) -> NDArray[np.float64]:
         """Each feature's share of the `importance_type` ("gain" by default) of `get_score`."""
-        scores = importance(model_of(self.get_booster()), self._importance_type())
-        shares = np.zeros(self.n_features_in_)
+        model = model_of(self.get_booster())
+        scores = importance(model, self._importance_type())
+        shares = np.zeros(model.schema.features)
         shares[list(scores)] = list(scores.values())
         return shares / (shares.sum() or 1)
 
@@ -192,6 +192,12 @@ class Estimator(Parameters, BoosterHolder):
 
     def load_model(self, fname: FilePath | bytes | bytearray) -> None:
         """Load a model. Its objective, and its parameters where none is set, become ours."""
+        former, loaded = vars(self).copy(), self._view()  # freeing it might let a thread in
+        loaded._load(fname)
+        vars(self).update(vars(loaded))  # in one step, for threads that predict meanwhile
+        del former
+
+    def _load(self, fname: FilePath | bytes | bytearray) -> None:
         booster = Booster({"nthread": self._threads()}, model_file=fname)
         self._accept(booster)
         self._inherit(model_of(booster).latest_params())

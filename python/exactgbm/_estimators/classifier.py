@@ -124,7 +124,8 @@ class ExactGBMClassifier(ClassifierMixin, Estimator):
         iteration_range: tuple[int, int] | None = None,
     ) -> NDArray[Any]:
         """Return each row's likeliest label or, if a row can have several, 0 or 1 for each."""
-        margins = super().predict(
+        view = self._view()
+        margins = super(ExactGBMClassifier, view).predict(
             X,
             output_margin=True,
             validate_features=validate_features,
@@ -133,10 +134,10 @@ class ExactGBMClassifier(ClassifierMixin, Estimator):
         )
         if output_margin:
             return margins
-        if model_of(self._booster).objective in _MULTICLASS:
-            return self.classes_[margins.argmax(axis=1)]
+        if model_of(view.get_booster()).objective in _MULTICLASS:
+            return view.classes_[margins.argmax(axis=1)]
         is_positive = (margins > 0).astype(np.int64)
-        return self.classes_[is_positive] if margins.ndim == 1 else is_positive
+        return view.classes_[is_positive] if margins.ndim == 1 else is_positive
 
     def predict_proba(
         self,
@@ -147,14 +148,15 @@ class ExactGBMClassifier(ClassifierMixin, Estimator):
         iteration_range: tuple[int, int] | None = None,
     ) -> NDArray[np.float64]:
         """Return probabilities of shape (rows, classes). With "binary:hinge" they are 0 or 1."""
-        margins = super().predict(
+        view = self._view()
+        margins = super(ExactGBMClassifier, view).predict(
             X,
             output_margin=True,
             validate_features=validate_features,
             base_margin=base_margin,
             iteration_range=iteration_range,
         )
-        objective = model_of(self._booster).objective
+        objective = model_of(view.get_booster()).objective
         # Without a link, the margins of two classes are log-odds.
         link = _LOGISTIC if OBJECTIVES[objective].link == "identity" else objective
         chances = _core.transform(link, np.ascontiguousarray(np.atleast_2d(margins.T))).T

@@ -1,13 +1,15 @@
 """The estimators' constructors, and the way from their parameters to those of `train`."""
 
+import copy
 import dataclasses
 import functools
+import inspect
 import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self, TypeVar, dataclass_transform
 
 import numpy as np
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, clone
 
 from .._params.domains import Integer, suggest
 from .._params.parsing import Params
@@ -33,6 +35,15 @@ def with_constructor(cls: Class) -> Class:
 
     built.__init__ = construct
     return cls
+
+
+def _constructor_parameters(cls: Any) -> tuple[set[str], bool]:
+    """Return their names, and whether it takes further keywords."""
+    parameters = list(inspect.signature(cls.__init__).parameters.values())[1:]
+    named = {
+        its.name for its in parameters if its.kind not in (its.VAR_KEYWORD, its.VAR_POSITIONAL)
+    }
+    return named, any(its.kind is its.VAR_KEYWORD for its in parameters)
 
 
 @with_constructor
@@ -86,6 +97,32 @@ class Parameters(BaseEstimator):
     sampling_method: str | None = None
     multi_strategy: str | None = None
 
+    @classmethod
+    def _get_param_names(cls) -> list[str]:
+        """A subclass whose constructor takes `**kwargs` has its parents' parameters too."""
+        names: set[str] = set()
+        for ancestor in cls.__mro__:
+            if ancestor is not object and "__init__" in vars(ancestor):
+                own, passes_on = _constructor_parameters(ancestor)
+                names |= own
+                if not passes_on:
+                    break
+        return sorted(names)
+
+    def __sklearn_clone__(self) -> Self:
+        try:
+            return super().__sklearn_clone__()
+        except TypeError as error:
+            if "multiple values for keyword argument" not in str(error):
+                raise
+        # The subclass fixes a parameter, as in `super().__init__(max_depth=1, **kwargs)`.
+        params = {name: clone(its, safe=False) for name, its in self.get_params(False).items()}
+        inherited = set(self._field_names()) - _constructor_parameters(type(self))[0]
+        twin = type(self)(**{name: params[name] for name in params.keys() - inherited})
+        if hasattr(self, "_metadata_request"):
+            twin._metadata_request = copy.deepcopy(self._metadata_request)
+        return twin.set_params(**{name: params[name] for name in params.keys() & inherited})
+
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """Return the constructor's parameters, and any that were given under another name."""
         return super().get_params(deep) | vars(self)["_other_params"]
@@ -123,9 +160,11 @@ class Parameters(BaseEstimator):
             params["random_state"] = int.from_bytes(self.random_state.bytes(4))
         return {name: value for name, value in params.items() if value is not None}
 
+    def _field_names(self) -> list[str]:
+        return [field.name for field in dataclasses.fields(self)]  # type: ignore[arg-type]
+
     def _training_fields(self) -> list[str]:
-        fields = dataclasses.fields(self)  # type: ignore[arg-type]
-        return [field.name for field in fields if field.name in BY_SPELLING]
+        return [name for name in self._field_names() if name in BY_SPELLING]
 
     def _metrics(self) -> list[Any]:
         metrics: Any = self.eval_metric

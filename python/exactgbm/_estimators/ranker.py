@@ -82,8 +82,11 @@ class ExactGBMRanker(Estimator):
         self, X: Any, y: Any, *, group: Any = None, qid: Any = None, sample_weight: Any = None
     ) -> float:
         """Return the last of `eval_metric`, by default the objective's own, for these queries."""
+        return self._view()._score(X, y, group=group, qid=qid, weight=sample_weight)
+
+    def _score(self, X: Any, y: Any, **info: Any) -> float:
         booster, metrics = self.get_booster(), self._metrics()
-        data = self._queries(self._features(X), y, group=group, qid=qid, weight=sample_weight)
+        data = self._queries(self._features(X), y, **info)
         predictions = booster.predict(data)
         if functions := [metric for metric in metrics if callable(metric)]:
             return evaluate(functions[-1], predictions, data)

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from typing import Any, Self
 
+import numpy as np
 from sklearn.base import RegressorMixin
+from sklearn.metrics import d2_pinball_score
 
 from .._api.booster import Booster, ModelSource, model_of
 from .._model.classes import stored_classes
@@ -76,6 +78,21 @@ class ExactGBMRegressor(RegressorMixin, Estimator):
         )
         self._train(params, dtrain, evals, verbose, earlier_booster(xgb_model))
         return self
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return R² or, for several quantiles, the mean of their `d2_pinball_score`.
+
+        Either is 1 for perfect predictions, and 0 for the best constant ones.
+        """
+        view = self._view()
+        quantiles = model_of(view.get_booster()).objective_params.get("quantile_alpha", ())
+        if len(quantiles) < 2:
+            return float(super(ExactGBMRegressor, view).score(X, y, sample_weight))
+        scores = [
+            d2_pinball_score(y, column, sample_weight=sample_weight, alpha=alpha)
+            for alpha, column in zip(quantiles, view.predict(X).T, strict=True)
+        ]
+        return float(np.mean(scores))
 
     def _accept(self, booster: Booster) -> None:
         if stored_classes(model_of(booster)) is not None:

@@ -28,30 +28,45 @@ class BoosterState:
         self.model = model
         self.attributes = {} if model is None else model.attributes  # the model's own dict
         self.example: Dataset | None = None  # gives a shape to predictions before the first round
-        self.row_predictor: Callable[[Any], Any] | None = None
+        self.row_predictors: list[Callable[[Any], Any]] = []  # at most one
 
     @property
     def rounds(self) -> int:
         return 0 if self.model is None else len(self.model.rounds)
 
     def trained(self) -> Model:
-        if self.model is not None:
-            return self.model
-        if self.example is None:
+        # `load` drops the example, so that is read before the model.
+        params, example, model = self.params, self.example, self.model
+        if model is not None:
+            return model
+        if example is None:
             raise ValueError("this booster has no model yet: train it, or call load_model")
-        check_combination(self.params, custom_objective=False)
-        outputs = count_outputs(self.params, self.example.targets)
-        return new_model(self.params, self.example.training_schema(), outputs)
+        check_combination(params, custom_objective=False)
+        outputs = count_outputs(params, example.targets)
+        return new_model(params, example.training_schema(), outputs)
+
+    def view(self) -> "BoosterState":
+        """Return a state to read from, which shares this one's model and misses a later `load`."""
+        view = BoosterState.__new__(BoosterState)
+        view.__dict__ = vars(self).copy()
+        return view
 
     def new_context(self) -> _core.Context:
         return _core.Context(thread_count(self.params.get("nthread", 0)))
 
     def new_row_predictor(self) -> Callable[[Any], Any]:
-        self.row_predictor = predictor = prediction.row_predictor(self.trained())
+        # Another thread's change replaces the list, and so never leaves a predictor of the past.
+        kept = self.row_predictors
+        predictor = prediction.row_predictor(self.trained())
+        kept[:] = [predictor]
         return predictor
 
     def copy(self) -> "BoosterState":
-        return BoosterState(self.params, self.model and self.model.copy())
+        view = self.view()
+        copy = BoosterState(view.params, view.model and view.model.copy())
+        if view.model is None:
+            copy.attributes, copy.example = dict(view.attributes), view.example
+        return copy
 
     def with_part(self, part: Model) -> "BoosterState":
         """Return the state of some of the model's rounds."""
@@ -64,26 +79,27 @@ class BoosterState:
             params = {p.name: params[p.name] for p in TABLE[Scope.RUN] if p.name in params}
         params = model.latest_params() | params
         check_fits(params, model)
-        self.params, self.model, self.attributes = params, model, model.attributes
-        self.example = self.row_predictor = None
+        former = self.view()  # freeing it might let another thread in
+        vars(self).update(vars(BoosterState(params, model)))  # in one step, for other threads
+        del former
 
     def start_growing(self, model: Model) -> None:
         """Take the model that the next rounds join. It gets the attributes set so far."""
         model.attributes = self.attributes
         self.params, self.model = model.latest_params() | self.params, model
-        self.example = self.row_predictor = None
+        self.example, self.row_predictors = None, []
 
     def add_round(self, trees: list[_core.Tree], recipe: Recipe | None) -> None:
         try:
             self.trained().add_round(trees, recipe)
         finally:  # Ctrl-C may come once the round is in
-            self.row_predictor = None
+            self.row_predictors = []
 
     def merge_params(self, params: Params) -> None:
         merged = self.params | params
         if self.model is not None:
             check_fits(merged, self.model)
-        self.params, self.row_predictor = merged, None
+        self.params, self.row_predictors = merged, []
 
     def set_attributes(self, attributes: Mapping[str, Any]) -> None:
         """Store values as text. None deletes one."""
@@ -93,15 +109,15 @@ class BoosterState:
         for key in attributes.keys() - texts.keys():
             self.attributes.pop(key, None)
         self.attributes.update(texts)
-        self.row_predictor = None
+        self.row_predictors = []
 
     def forget_best_round(self) -> None:
         for key in BEST_ROUND_ATTRIBUTES:
             self.attributes.pop(key, None)
-        self.row_predictor = None
+        self.row_predictors = []
 
     def rename_features(self, names: Sequence[str] | None) -> None:
         if self.model is None:
             raise ValueError("before training, set feature_names on the DMatrix")
         self.model.schema = self.model.schema.renamed(names)
-        self.row_predictor = None
+        self.row_predictors = []

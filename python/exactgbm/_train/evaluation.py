@@ -41,6 +41,7 @@ class EvaluationSet:
     ) -> None:
         self.data, self.name = data, name
         self.custom_metric, self.output_margin = custom_metric, output_margin
+        self.custom_names: set[str] = set()  # of the scores that `custom_metric` has returned
         self._sources: tuple[object, ...] = (None, None, None, None)
         self._params: Params | None = None
         self._settings: Params = {}
@@ -69,13 +70,14 @@ class EvaluationSet:
         if self.custom_metric is not None:
             transform = not self.output_margin
             predictions = from_margins(model.objective, margins.copy(), transform=transform)
-            for metric, value in _named_values(self.custom_metric(predictions)):
+            for metric, value in named_values(self.custom_metric(predictions)):
                 if metric in values:
                     raise ValueError(
                         f"two metrics are named {metric!r}; rename custom_metric's, or set "
                         "disable_default_eval_metric"
                     )
                 values[metric] = value
+                self.custom_names.add(metric)
                 scores.append((self.name, metric, value))
         return scores
 
@@ -102,7 +104,7 @@ def _metric_names(objective: str, settings: Params) -> list[str]:
     return [_core.default_metric(objective, settings)]
 
 
-def _named_values(result: Any) -> list[tuple[str, float]]:
+def named_values(result: Any) -> list[tuple[str, float]]:
     pairs = result if isinstance(result, list) else [result]
     try:
         return [(str(name), float(value)) for name, value in pairs]

@@ -1,5 +1,6 @@
 """Cutting rows into folds, and advancing the folds together."""
 
+import warnings
 from collections.abc import Iterable
 from typing import Any
 
@@ -65,8 +66,27 @@ def listed_folds(folds: Any, rows: int, sizes: Sizes, label: NDArray[np.float64]
     """Return pairs of training rows and test rows, from such pairs or from a splitter."""
     if hasattr(folds, "get_n_splits"):
         groups = np.repeat(np.arange(len(sizes)), sizes) if len(sizes) else None
-        folds = folds.split(np.empty(rows), label if len(label) else None, groups)
+        with warnings.catch_warnings():  # whether that does any harm is checked below
+            warnings.filterwarnings("ignore", "The groups parameter is ignored")
+            folds = list(folds.split(np.empty(rows), label if len(label) else None, groups))
     pairs = list(folds) if isinstance(folds, Iterable) else []
     if not pairs or not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs):
         raise TypeError("folds must be a splitter, or pairs of training rows and test rows")
     return pairs
+
+
+def whole_queries(rows: Rows, sizes: Sizes, fold: int) -> Rows:
+    """Return the rows with those of each query together. Refuse a part of a query."""
+    if not len(sizes):
+        return rows
+    query_of = np.repeat(np.arange(len(sizes)), sizes)
+    present = np.bincount(query_of[np.unique(rows)], minlength=len(sizes))
+    for query in np.flatnonzero((present > 0) & (present < sizes))[:1]:
+        raise ValueError(
+            f"fold {fold} cuts query group {query} apart, taking {present[query]} of its "
+            f"{sizes[query]} rows, so its scores would mislead; use nfold or GroupKFold, or list "
+            "whole queries"
+        )
+    queries = query_of[rows]
+    runs = np.count_nonzero(np.diff(queries, prepend=-1))
+    return rows if runs == np.count_nonzero(present) else rows[np.argsort(queries, kind="stable")]

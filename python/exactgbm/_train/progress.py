@@ -4,6 +4,8 @@ import sys
 import time
 from typing import Any
 
+from .._basics.process import show
+
 # A bar that nobody asked for appears only once a run has lasted this many seconds.
 QUIET_SECONDS = 2.0
 
@@ -16,22 +18,27 @@ class Progress:
         self._bar: Any = None
         self._due = time.monotonic() + QUIET_SECONDS if wanted is None and _is_watched() else None
         if wanted:
-            self._open(0)
+            show(lambda: self._open(0))
 
     def show(self, done: int) -> None:
         if self._bar is not None:
-            self._bar.update()
+            show(self._bar.update)
         elif self._due is not None and time.monotonic() >= self._due:
-            self._open(done)
+            show(lambda: self._open(done))
 
     def close(self) -> None:
         if self._bar is not None:
-            self._bar.close()
+            show(self._bar.close)
 
     def _open(self, done: int) -> None:
         from tqdm import tqdm  # importing it takes longer than a small training
 
-        self._bar = tqdm(total=self._rounds, initial=done, unit="round", dynamic_ncols=True)
+        class Bar(tqdm):
+            monitor_interval = 0  # its thread would take locks that a fork does not wait for
+
+        self._bar = Bar(
+            total=self._rounds, initial=done, unit="round", miniters=1, dynamic_ncols=True
+        )
 
 
 def _is_watched() -> bool:

@@ -35,7 +35,8 @@ class Stepper:
 
     def scores(self, evals: Iterable[EvaluationSet]) -> list[Score]:
         """Score all rounds. A set that was scored before under its name keeps its margins."""
-        model, context = self._state.trained(), self._state.new_context()
+        state = self._state.view()
+        model, context = state.trained(), state.new_context()
         # Another thread that scores meanwhile finds none, and so never shares their margins.
         earlier, self._evaluated, evaluated = self._evaluated, {}, {}
         scores: list[Score] = []
@@ -43,7 +44,7 @@ class Stepper:
             known = earlier.get(given.name, given)
             evaluated[given.name] = known = known if known.data is given.data else given
             known.custom_metric, known.output_margin = given.custom_metric, given.output_margin
-            scores += known.scores(model, self._state.params, context)
+            scores += known.scores(model, state.params, context)
             known.custom_metric = None  # it may hold the booster itself
         if self._session is not None:  # in a loop of `update`, the next call adds one round
             self._evaluated = earlier | evaluated

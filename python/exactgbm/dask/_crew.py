@@ -64,9 +64,12 @@ class Crew:
             return
         alive = [address for address in self._addresses if address not in self._lost]
         try:
-            with suppress(OSError, distributed.TimeoutError, concurrent.futures.CancelledError):
+            with suppress(OSError, TimeoutError, concurrent.futures.CancelledError):
                 self._run(alive, close_mailbox).result(_PARTING_SECONDS)
-                distributed.wait(tasks, _PARTING_SECONDS)
+                # Not `distributed.wait`, which needs a default client.
+                deadline = time.monotonic() + _PARTING_SECONDS
+                while not all(task.done() for task in tasks) and time.monotonic() < deadline:
+                    time.sleep(0.002)
         finally:
             for task in tasks:
                 task.release()

@@ -5,7 +5,7 @@ import threadpoolctl
 
 import exactgbm as egb
 from exactgbm._basics.limits import MAX_THREADS
-from exactgbm._basics.threads import cgroup_threads, thread_count
+from exactgbm._basics.threads import cgroup_threads, register_with_threadpoolctl, thread_count
 
 
 @pytest.fixture
@@ -46,6 +46,12 @@ def test_the_tightest_cgroup_quota_counts(tmp_path, membership, files, expected)
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
     assert cgroup_threads(str(tmp_path), str(tmp_path / "membership")) == expected
+
+
+def test_a_threadpoolctl_that_cannot_learn_of_us_is_named(monkeypatch):
+    monkeypatch.delattr(threadpoolctl, "register")
+    with pytest.warns(UserWarning, match=r"do not reach exactgbm; install 3\.2"):
+        register_with_threadpoolctl(egb.__version__)
 
 
 def test_threadpoolctl_sets_the_default_and_gives_it_back(unrestricted, monkeypatch):

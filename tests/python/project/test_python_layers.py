@@ -26,13 +26,14 @@ LAYERS = [
 # A public class can have no further public members. So beside it, in its own module, stand the
 # functions through which the package reaches what it holds.
 DOORS = {
-    "exactgbm._api.booster": {"state_of"},
+    "exactgbm._api.booster": {"state_of", "view_of"},
     "exactgbm._api.dmatrix": {"dataset_of", "matrix_of"},
-    "exactgbm._api.holder": {"first_round_of", "input_for"},
+    "exactgbm._api.holder": {"first_round_of", "held_still", "input_for"},
     "exactgbm.dask._matrix": {"spread_of"},
 }
-# Other libraries document these: a named tuple's, and a Dask collection's.
-FOREIGN_MEMBERS = {"_replace", "_meta"}
+# Other libraries document these: a named tuple's, a Dask collection's, and one of `sys`. The last
+# is what scikit-learn's `clone` carries over, and so ours must too.
+FOREIGN_MEMBERS = {"_replace", "_meta", "_current_frames", "_metadata_request"}
 
 
 def name_of(path):

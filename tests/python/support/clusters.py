@@ -14,12 +14,12 @@ from distributed import Client, LocalCluster
 
 
 @contextmanager
-def local_client(workers, **options):
+def local_client(workers, is_default=True, **options):
     scheduler = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
     settings = {"host": "127.0.0.1", "scheduler_kwargs": scheduler, "threads_per_worker": 1}
     with (
         LocalCluster(n_workers=workers, **settings, **options) as cluster,
-        Client(cluster) as client,
+        Client(cluster, set_as_default=is_default) as client,
     ):
         yield client
 
