@@ -1,6 +1,7 @@
 #include "model/walker.h"
 
 #include <limits>
+#include <map>
 
 #include "runtime/cancellation.h"
 #include "runtime/errors.h"
@@ -24,6 +25,7 @@ Walker::Walker(Ensemble ensemble)
   values_.reserve(nodes);
   for (const auto& tree : ensemble_.trees) append(*tree);
   if (!masks_.empty()) masks_.resize(nodes);
+  lay_out_subsets();
 }
 
 void Walker::append(const Tree& tree) {
@@ -58,17 +60,37 @@ void Walker::append_subset(const Tree& tree, const Node& node) {
     return masks_.push_back(mask);
   }
   masks_.push_back(kInSubsets + subsets_.size());
-  const size_t begin = subset_words_.size();
-  // The bits may grow with the list, so that only a short list is ever searched.
-  const auto most_bits =
-      static_cast<int64_t>(tuning::kMostSubsetBits + tuning::kSubsetBitsPerItem * listed.size());
-  const auto others = std::lower_bound(listed.begin(), listed.end(), most_bits);
-  const uint32_t levels = others == listed.begin() ? 0 : static_cast<uint32_t>(others[-1]) + 1;
-  subset_words_.resize(begin + levels / 64 + 1);  // with room for a last bit that is never set
-  for (const Category level : std::span(listed.begin(), others)) {
-    subset_words_[begin + level / 64] |= uint64_t{1} << level % 64;
+  subsets_.push_back({0, 0, node.feature, 0, !node.missing_left, listed});
+}
+
+// Moves the levels from the subsets' lists into bits, as far as those stay in proportion to them.
+void Walker::lay_out_subsets() {
+  std::map<FeatureIndex, std::vector<Subset*>> by_feature;
+  for (Subset& subset : subsets_) by_feature[subset.feature].push_back(&subset);
+  for (const auto& [feature, subsets] : by_feature) {
+    size_t listed = 0, levels = 0;
+    for (const Subset* subset : subsets) {
+      listed += subset->other_levels.size();
+      levels = std::max(levels, static_cast<size_t>(subset->other_levels.back()) + 1);
+    }
+    const size_t stride = subsets.size();
+    levels =
+        std::min(levels, tuning::kMostSubsetBits + tuning::kSubsetBitsPerItem * listed / stride);
+    size_t first_bit = 64 * subset_words_.size();
+    // With room for one more level, whose bits are never set.
+    subset_words_.resize(subset_words_.size() + (levels + 1) * stride / 64 + 1);
+    for (Subset* subset : subsets) {
+      std::span<const Category>& others = subset->other_levels;
+      for (; !others.empty() && static_cast<size_t>(others[0]) < levels;
+           others = others.subspan(1)) {
+        const size_t bit = first_bit + others[0] * stride;
+        subset_words_[bit / 64] |= uint64_t{1} << bit % 64;
+      }
+      subset->first_bit = first_bit++;
+      subset->stride = stride;
+      subset->levels = static_cast<uint32_t>(levels);
+    }
   }
-  subsets_.push_back({begin, levels, !node.missing_left, {others, listed.end()}});
 }
 
 inline bool Walker::goes_right(const Subset& subset, double x) const {
@@ -76,8 +98,9 @@ inline bool Walker::goes_right(const Subset& subset, double x) const {
   if (!subset.other_levels.empty() && x >= subset.levels) {
     return std::binary_search(subset.other_levels.begin(), subset.other_levels.end(), x);
   }
-  const auto bit = static_cast<uint32_t>(std::min<double>(std::max(x, 0.0), subset.levels));
-  return (subset_words_[subset.begin + bit / 64] >> bit % 64) & (bit == x);
+  const auto level = static_cast<uint32_t>(std::min<double>(std::max(x, 0.0), subset.levels));
+  const size_t bit = subset.first_bit + level * subset.stride;
+  return (subset_words_[bit / 64] >> bit % 64) & (level == x);
 }
 
 template <bool kCategorical, class Value>

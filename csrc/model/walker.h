@@ -37,10 +37,13 @@ class Walker {
     double value;
     uint64_t level_bit;  // its bit in the masks of categorical splits, if it has one
   };
-  // Categories that are too high for a mask. The listed levels below `levels` are bits, from word
-  // `begin` of `subset_words_` on.
+  // Categories that are too high for a mask. A listed level below `levels` is the bit
+  // `first_bit + level * stride` of `subset_words_`. So the bits of one level for all of a
+  // feature's splits are adjacent, and a row misses the cache once for many trees, not at every
+  // step.
   struct Subset {
-    size_t begin;
+    size_t first_bit, stride;
+    FeatureIndex feature;
     uint32_t levels;
     bool missing_right;
     std::span<const Category> other_levels;
@@ -52,6 +55,7 @@ class Walker {
 
   void append(const Tree& tree);
   void append_subset(const Tree& tree, const Node& node);
+  void lay_out_subsets();
   bool goes_right(const Subset& subset, double x) const;
   template <bool kCategorical, class Value>
   Reading read_value(const Value* row, ptrdiff_t stride, uint32_t reading) const;

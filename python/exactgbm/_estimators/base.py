@@ -194,7 +194,7 @@ class Estimator(Parameters, BoosterHolder):
         """Load a model. Its objective, and its parameters where none is set, become ours."""
         former, loaded = vars(self).copy(), self._view()  # freeing it might let a thread in
         loaded._load(fname)
-        vars(self).update(vars(loaded))  # in one step, for threads that predict meanwhile
+        self.__dict__.update(vars(loaded))  # in one step, for threads that predict meanwhile
         del former
 
     def _load(self, fname: FilePath | bytes | bytearray) -> None:

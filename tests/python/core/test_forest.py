@@ -194,3 +194,18 @@ def test_a_row_gets_the_link_of_a_batch(objective, outputs):
     assert_array_equal(np.reshape(predictions, (50, -1)).T, expected)
     classes = list(map(row_predictor(forest, objective, argmax=True), x))
     assert_array_equal(classes, expected.argmax(axis=0))
+
+
+@pytest.mark.parametrize("listed", [3, 30, 30_000])
+def test_a_feature_may_have_a_hundred_thousand_levels(listed):
+    """Long lists become bits, short ones are searched, and those between are partly both."""
+    rng, stumps = np.random.default_rng(listed), []
+    x = np.append(np.arange(-1, 100_002), [0.5, 70_000.5, np.inf, -np.inf, np.nan])
+    x, expected = np.column_stack([x, x[::-1]]), np.full(len(x), START)
+    for tree in range(5):
+        levels = np.sort(rng.choice(100_000, listed, replace=False)).tolist()
+        split = {"left": 1, "feature": tree % 2, "categories": levels, "missing_left": tree < 2}
+        stumps.append(make_tree([split, {}, {"value": 2.0**tree}], 2))
+        column = x[:, tree % 2]
+        expected += 2.0**tree * np.where(np.isnan(column), tree >= 2, np.isin(column, levels))
+    assert_all_methods_give(expected[None], make_forest(stumps, 2), _core.Table.dense(x))
