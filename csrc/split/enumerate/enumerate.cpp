@@ -8,6 +8,7 @@
 #include <cmath>
 #include <utility>
 
+#include "runtime/cancellation.h"
 #include "tuning/constants.h"
 
 namespace exactgbm {
@@ -16,6 +17,9 @@ namespace {
 // Steps number the entries 1, 3, 5, ..., which leaves room for the implicit zeros between them.
 constexpr uint32_t kNoStep = UINT32_MAX;
 uint32_t step_of(size_t place) { return 2 * place + 1; }
+
+// A sweep looks for Ctrl-C after so many.
+constexpr size_t kUnbrokenEntries = 65536;
 
 EXACTGBM_INLINE void prefetch(SortedEntry entry, const auto* tags, const GradientPair* gradients) {
   __builtin_prefetch(tags + entry.row());
@@ -108,6 +112,7 @@ class alignas(64) EnumerateSearch::Sweeper {
   // Starts only the nodes that the column reaches.
   void start_thin(const Column& column, const auto* tags) {
     for (size_t place = 0; place < column.sorted.size(); ++place) {
+      if ((place + 1) % kUnbrokenEntries == 0) stop_if_cancelled();
       if (place + tuning::kSweptEntriesAhead < column.sorted.size()) {
         prefetch(column.sorted[place + tuning::kSweptEntriesAhead], tags, shard_.gradients);
       }
@@ -160,6 +165,7 @@ class alignas(64) EnumerateSearch::Sweeper {
     const GradientPair* gradients = shard_.gradients;
     Tally* tallies = tallies_.data();
     while (true) {
+      if ((place + tuning::kTallies) % kUnbrokenEntries < tuning::kTallies) stop_if_cancelled();
 #pragma GCC unroll 4
       for (size_t turn = 0; turn < tuning::kTallies; ++turn) {
         if (place + tuning::kSweptEntriesAhead < end)
@@ -211,9 +217,13 @@ class alignas(64) EnumerateSearch::Sweeper {
       sweep->last_step = step;
     };
     size_t place = begin;
-    for (; place + tuning::kSweptEntriesAhead < end; ++place) {
-      prefetch(column.sorted[place + tuning::kSweptEntriesAhead], tags, gradients);
-      take(place);
+    while (place + tuning::kSweptEntriesAhead < end) {
+      if (place > begin) stop_if_cancelled();
+      const size_t stop = std::min(end - tuning::kSweptEntriesAhead, place + kUnbrokenEntries);
+      for (; place < stop; ++place) {
+        prefetch(column.sorted[place + tuning::kSweptEntriesAhead], tags, gradients);
+        take(place);
+      }
     }
     for (; place < end; ++place) take(place);
   }
