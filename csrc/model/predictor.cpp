@@ -3,7 +3,6 @@
 #include <mutex>
 
 #include "model/plain_predict.h"
-#include "tuning/constants.h"
 #include "tuning/cost_model.h"
 
 namespace exactgbm {
@@ -29,8 +28,7 @@ void Predictor::add_margins(const Table& table, double* margins, ThreadPool& poo
 
 PredictMethod Predictor::fastest_for(const Table& table) const {
   // Codes for thousands of levels take longer to make than they save, and a book may not hold them.
-  if (!table.is_sparse() && walker_.highest_level() >= tuning::kMostSubsetBits)
-    return PredictMethod::kWalk;
+  if (!table.is_sparse() && walker_.has_many_levels()) return PredictMethod::kWalk;
   const bool by_codes = CostModel::predicts_by_codes(
       table.rows, table.is_sparse(), walker_.used_features().size(), walker_.summed_depth());
   return by_codes ? PredictMethod::kCodes : PredictMethod::kWalk;

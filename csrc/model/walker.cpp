@@ -21,6 +21,10 @@ Walker::Walker(Ensemble ensemble)
   size_t nodes = 0;
   for (const auto& tree : ensemble_.trees) nodes += tree->nodes.size();
   if (nodes >= size_t{1} << 32) refuse("a model must have fewer than 2^32 nodes");
+  has_many_levels_ = std::ranges::any_of(ensemble_.trees, [](const auto& tree) {
+    return std::ranges::any_of(tree->categories,
+                               [](Category level) { return level >= tuning::kMostSubsetBits; });
+  });
   steps_.reserve(nodes);
   values_.reserve(nodes);
   for (const auto& tree : ensemble_.trees) append(*tree);
@@ -52,24 +56,30 @@ void Walker::append(const Tree& tree) {
 
 void Walker::append_subset(const Tree& tree, const Node& node) {
   const std::span<const Category> listed = tree.listed(node);
-  if (!listed.empty()) highest_level_ = std::max(highest_level_, listed.back());
   masks_.resize(steps_.size());
-  if (listed.empty() || listed.back() < kMaskLevels) {
+  if (!has_many_levels_ && (listed.empty() || listed.back() < kMaskLevels)) {
     uint64_t mask = uint64_t{!node.missing_left} << kMaskLevels;
     for (const Category level : listed) mask |= uint64_t{1} << level;
     return masks_.push_back(mask);
   }
   masks_.push_back(kInSubsets + subsets_.size());
-  subsets_.push_back({0, 0, node.feature, 0, !node.missing_left, listed});
+  subsets_.push_back({0, 0, static_cast<uint32_t>(steps_.size()), 0, !node.missing_left, listed});
 }
 
 // Moves the levels from the subsets' lists into bits, as far as those stay in proportion to them.
 void Walker::lay_out_subsets() {
-  std::map<FeatureIndex, std::vector<Subset*>> by_feature;
-  for (Subset& subset : subsets_) by_feature[subset.feature].push_back(&subset);
-  for (const auto& [feature, subsets] : by_feature) {
+  if (subsets_.empty()) return;
+  std::map<uint32_t, std::vector<Subset*>> by_feature;
+  for (Subset& subset : subsets_) by_feature[steps_[subset.step].reading / 2].push_back(&subset);
+  level_bits_.resize(used_features_.size());
+  subset_words_.resize(1);
+  const auto set = [&](size_t bit, bool on) {
+    subset_words_[bit / 64] |= uint64_t{on} << bit % 64;
+  };
+  for (const auto& [used, subsets] : by_feature) {
     size_t listed = 0, levels = 0;
     for (const Subset* subset : subsets) {
+      if (subset->other_levels.empty()) continue;
       listed += subset->other_levels.size();
       levels = std::max(levels, static_cast<size_t>(subset->other_levels.back()) + 1);
     }
@@ -77,20 +87,24 @@ void Walker::lay_out_subsets() {
     levels =
         std::min(levels, tuning::kMostSubsetBits + tuning::kSubsetBitsPerItem * listed / stride);
     size_t first_bit = 64 * subset_words_.size();
-    // With room for one more level, whose bits are never set.
-    subset_words_.resize(subset_words_.size() + (levels + 1) * stride / 64 + 1);
+    level_bits_[used] = {stride, static_cast<uint32_t>(levels)};
+    subset_words_.resize(subset_words_.size() + (levels + 2) * stride / 64 + 1);
     for (Subset* subset : subsets) {
       std::span<const Category>& others = subset->other_levels;
       for (; !others.empty() && static_cast<size_t>(others[0]) < levels;
            others = others.subspan(1)) {
-        const size_t bit = first_bit + others[0] * stride;
-        subset_words_[bit / 64] |= uint64_t{1} << bit % 64;
+        set(first_bit + others[0] * stride, true);
       }
+      set(first_bit + (levels + 1) * stride, subset->missing_right);
       subset->first_bit = first_bit++;
       subset->stride = stride;
       subset->levels = static_cast<uint32_t>(levels);
     }
   }
+  const auto is_all_bits = [](const Subset& subset) { return subset.other_levels.empty(); };
+  if (!has_many_levels_ || !std::ranges::all_of(subsets_, is_all_bits)) return;
+  first_bits_.resize(steps_.size());
+  for (const Subset& subset : subsets_) first_bits_[subset.step] = subset.first_bit;
 }
 
 inline bool Walker::goes_right(const Subset& subset, double x) const {
@@ -217,7 +231,63 @@ void Walker::add_rows_in_step(const Table& table, const Value* values, size_t be
   }
 }
 
+// Reads each cell once for all the trees, and then takes every kind of step without a branch.
+void Walker::add_rows_by_bits(const Table& table, size_t begin, size_t end, double* margins) const {
+  struct Cell {
+    double value;
+    size_t level_start;  // level * stride
+  };
+  constexpr int kRows = tuning::kRowsInStep;
+  const size_t readings = 2 * used_features_.size();
+  std::vector<Cell> cells((end - begin + kRows - 1) / kRows * kRows * readings);
+  for (size_t row = begin; row < end; ++row) {
+    for (size_t used = 0; used < used_features_.size(); ++used) {
+      const double x = ensemble_.input(table.at(row, used_features_[used]));
+      const auto [stride, levels] = level_bits_[used];
+      const bool has_bits = x >= 0 && x < levels && static_cast<uint32_t>(x) == x;
+      const size_t level = has_bits ? static_cast<uint32_t>(x) : size_t{levels} + std::isnan(x);
+      Cell* both = &cells[(row - begin) * readings + 2 * used];
+      both[0] = {x, level * stride};
+      both[1] = {std::isnan(x) ? INFINITY : x, level * stride};
+    }
+  }
+  const Step* steps = steps_.data();
+  const size_t* first_bits = first_bits_.data();
+  const uint64_t* words = subset_words_.data();
+  for_each_until_cancelled<256>(roots_.size(), [&](size_t tree) {
+    const Root root = roots_[tree];
+    for (size_t first = begin; first < end; first += kRows) {
+      const Cell* rows = &cells[(first - begin) * readings];
+      uint32_t at[kRows];
+      std::ranges::fill(at, root.step);
+      const auto is_leaf = [&](uint32_t step) { return steps[step].left == step; };
+      for (int taken = 0; taken < root.depth; ++taken) {
+        if (taken >= tuning::kBlindDepth && std::ranges::all_of(at, is_leaf)) break;
+#pragma GCC unroll 16
+        for (int i = 0; i < kRows; ++i) {
+          const Step& step = steps[at[i]];
+          const Cell& cell = rows[i * readings + step.reading];
+          const size_t first_bit = first_bits[at[i]];
+          const size_t bit = first_bit + (cell.level_start & -size_t{first_bit != 0});
+          at[i] = step.left + ((cell.value >= step.threshold) | (words[bit / 64] >> bit % 64 & 1));
+        }
+      }
+      double* sums = margins + root.output * table.rows + first;
+      for (size_t i = 0; i < std::min<size_t>(kRows, end - first); ++i) sums[i] += values_[at[i]];
+    }
+  });
+}
+
 void Walker::add_rows(const Table& table, double* margins, ThreadPool& pool) const {
+  if (!first_bits_.empty() && used_features_.size() < summed_depth_) {
+    // A task's cells take at most 256 KB, unless a single group of rows needs more.
+    const size_t groups = 8192 / (used_features_.size() * tuning::kRowsInStep);
+    const size_t grain =
+        std::clamp<size_t>(groups * tuning::kRowsInStep, tuning::kRowsInStep, tuning::kWalkGrain);
+    return pool.run_ranges(table.rows, grain, [&](size_t begin, size_t end, int) {
+      add_rows_by_bits(table, begin, end, margins);
+    });
+  }
   pool.run_ranges(table.rows, tuning::kWalkGrain, [&](size_t begin, size_t end, int) {
     table.values.visit([&](const auto* values) {
       masks_.empty() ? add_rows_in_step<false>(table, values, begin, end, margins)

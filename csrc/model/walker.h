@@ -18,7 +18,8 @@ class Walker {
   const Ensemble& ensemble() const { return ensemble_; }
   const std::vector<FeatureIndex>& used_features() const { return used_features_; }
   size_t summed_depth() const { return summed_depth_; }
-  Category highest_level() const { return highest_level_; }  // that any split lists
+  // Whether a split lists a level beyond the first few thousand. There are no masks then.
+  bool has_many_levels() const { return has_many_levels_; }
 
   // (1) for one row of `features` values: adds the trees one by one to `outputs` margins.
   void add_row(const double* row, double* margins) const noexcept;
@@ -43,10 +44,16 @@ class Walker {
   // step.
   struct Subset {
     size_t first_bit, stride;
-    FeatureIndex feature;
+    uint32_t step;
     uint32_t levels;
     bool missing_right;
     std::span<const Category> other_levels;
+  };
+  // The bits that a used feature's subsets share. Two more levels follow the `levels`: one that is
+  // never listed, and one for missing values. A numeric feature has a stride of 0.
+  struct LevelBits {
+    size_t stride = 0;
+    uint32_t levels = 0;
   };
   struct Root {
     uint32_t step;
@@ -56,6 +63,7 @@ class Walker {
   void append(const Tree& tree);
   void append_subset(const Tree& tree, const Node& node);
   void lay_out_subsets();
+  void add_rows_by_bits(const Table& table, size_t begin, size_t end, double* margins) const;
   bool goes_right(const Subset& subset, double x) const;
   template <bool kCategorical, class Value>
   Reading read_value(const Value* row, ptrdiff_t stride, uint32_t reading) const;
@@ -80,8 +88,12 @@ class Walker {
   std::vector<Root> roots_;
   std::vector<Subset> subsets_;
   std::vector<uint64_t> subset_words_;
+  std::vector<LevelBits> level_bits_;  // by used feature
+  // By step: its subset's first bit, or 0, which is never set. Empty unless the model has many
+  // levels, and bits for all that it lists.
+  std::vector<size_t> first_bits_;
   size_t summed_depth_ = 0;
-  Category highest_level_ = 0;
+  bool has_many_levels_ = false;
 };
 
 }  // namespace exactgbm

@@ -83,6 +83,17 @@ def empty_column(rows: int) -> Column:
     return Column(np.broadcast_to(np.float32("nan"), rows), type=EMPTY)
 
 
+def _sorted_if_plain(
+    places: NDArray[np.intp], dictionary: Sequence[Any]
+) -> tuple[NDArray[np.intp], tuple[Any, ...]] | None:
+    """A short cut for distinct strings, or distinct integers, which are their own names."""
+    values = list(map(dictionary.__getitem__, places.tolist()))
+    if set(map(type, values)) not in ({str}, {int}) or len(set(values)) < len(values):
+        return None
+    order = sorted(range(len(values)), key=values.__getitem__)
+    return places[order], tuple(map(values.__getitem__, order))
+
+
 def category_column(
     codes: NDArray[Any], dictionary: Sequence[Any], name: str, *, is_own: bool = False
 ) -> Column:
@@ -91,6 +102,12 @@ def category_column(
     used[codes] = True
     places = np.flatnonzero(used[:-1])
     check_categories(len(places), name)
+    if (plain := _sorted_if_plain(places, dictionary)) is not None:
+        places, levels = plain
+        ranks = np.full(len(used), np.nan, dtype=np.float32)
+        ranks[places] = np.arange(len(places))
+        own = tuple(places.tolist()) if is_own else None
+        return Column(ranks[codes], type=FeatureType(Kind.CATEGORY, levels), own_codes=own)
     named = {at: as_level(dictionary[at]) for at in places.tolist() if not is_null(dictionary[at])}
     feature_type = FeatureType(Kind.CATEGORY, sort_levels(named.values()))
     recoded = np.full(len(used), np.nan, dtype=np.float32)
