@@ -1,7 +1,6 @@
 """What a DMatrix holds, and the way from any input to a table that trees can read."""
 
 import math
-import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -12,6 +11,7 @@ from numpy.typing import NDArray
 from .. import _core
 from .._basics.limits import MAX_ROWS
 from .._basics.notices import warn
+from .._basics.process import ForkSafeLock
 from .dense import Dense
 from .doubts import Doubt, odd_dates
 from .features import Features
@@ -56,7 +56,7 @@ class Dataset:
         self, features: Features, targets: Targets, declared_types: list[str] | None = None
     ) -> None:
         self.features, self.targets, self.declared_types = features, targets, declared_types
-        self._lock = threading.Lock()
+        self._lock = ForkSafeLock()
         self._presorted: tuple[Features, Schema | None, TrainingSet] | None = None
         self._has_unchecked_text = False
 
@@ -130,7 +130,7 @@ class Dataset:
         """
         self.check_text()
         ranks = ranks or {}
-        with self._lock:
+        with self._lock.here():
             source, targets = self.features, self.targets
             kept = targets.weighted_rows()
             if kept is not None:
