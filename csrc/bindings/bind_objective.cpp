@@ -3,6 +3,7 @@
 #include "bindings/bindings.h"
 #include "objective/catalog.h"
 #include "objective/metric.h"
+#include "objective/quantile.h"
 #include "runtime/errors.h"
 
 namespace exactgbm::bindings {
@@ -58,7 +59,12 @@ void def_constructor(Class& bound, Make make, Names... names) {
                     .group_starts = copy_of(group_starts),
                     .row_names = copy_of(kept)};
     py::gil_scoped_release release;
-    return make(leading..., settings, std::move(targets));
+    // As a task, whose sorts Ctrl-C can stop.
+    decltype(make(leading..., settings, Targets{})) made;
+    Context(1, std::make_shared<Peers>()).pool.run(1, [&](size_t, int) {
+      made = make(leading..., settings, std::move(targets));
+    });
+    return made;
   };
   bound.def(py::init(construct), names..., py::arg("params"), py::arg("rows"),
             py::arg("label") = py::none(), py::arg("weight") = py::none(),
@@ -89,17 +95,34 @@ std::vector<double> intercepts(Loss& loss, Context& context) {
   return loss.intercepts(joined(loss, context));
 }
 
-py::tuple gradients(Loss& loss, const Array<double>& margins, Context& context) {
+// The g and h that fill(pairs, workers) works out.
+template <class Fill>
+auto filled(Loss& loss, const Array<double>& margins, Context& context, const Fill& fill) {
   check_margins(margins, loss);
   Array<double> g({loss.outputs(), loss.rows()}), h({loss.outputs(), loss.rows()});
   double *to_g = g.mutable_data(), *to_h = h.mutable_data();
   {
     py::gil_scoped_release release;
     std::vector<GradientPair> pairs(margins.size());
-    loss.gradients(view(margins), pairs, joined(loss, context).pool);
+    fill(pairs, joined(loss, context));
     for (const GradientPair& pair : pairs) *to_g++ = pair.g, *to_h++ = pair.h;
   }
-  return py::make_tuple(g, h);
+  return std::pair(g, h);
+}
+
+auto gradients(Loss& loss, const Array<double>& margins, Context& context) {
+  return filled(loss, margins, context, [&](std::span<GradientPair> pairs, Workers workers) {
+    loss.gradients(view(margins), pairs, workers.pool);
+  });
+}
+
+py::tuple steady_gradients(Loss& loss, const Array<double>& margins, Context& context) {
+  std::vector<double> factors;
+  const auto [g, h] =
+      filled(loss, margins, context, [&](std::span<GradientPair> pairs, Workers workers) {
+        factors = loss.steady_gradients(view(margins), pairs, workers.pool, workers.peers);
+      });
+  return py::make_tuple(g, h, factors);
 }
 
 double total_loss(Loss& loss, const Array<double>& margins, Context& context) {
@@ -111,13 +134,15 @@ double total_loss(Loss& loss, const Array<double>& margins, Context& context) {
 double refit(const Loss& loss, size_t output, const Array<RowIndex>& rows,
              const Array<double>& margins) {
   check_margins(margins, loss);
-  if (!loss.refits_leaves()) refuse(loss.name(), " does not refit its leaves");
+  const auto* quantiles = dynamic_cast<const QuantileLoss*>(&loss);
+  if (!quantiles) refuse(loss.name(), " does not refit its leaves");
   if (output >= loss.outputs()) refuse("there is no output ", output);
   for (const RowIndex row : view(rows)) {
     if (row >= loss.rows()) refuse("there is no row ", row);
   }
   py::gil_scoped_release release;
-  return loss.refit(output, view(rows), view(margins).subspan(output * loss.rows(), loss.rows()));
+  return quantiles->best_step(output, view(rows),
+                              view(margins).subspan(output * loss.rows(), loss.rows()));
 }
 
 double evaluate(const Metric& metric, const Array<double>& margins, Context& context) {
@@ -194,6 +219,7 @@ void bind_objective(py::module_& module) {
       .def_property_readonly("refits_leaves", &Loss::refits_leaves)
       .def("intercepts", &intercepts, py::arg("context"))
       .def("gradients", &gradients, py::arg("margins"), py::arg("context"))
+      .def("steady_gradients", &steady_gradients, py::arg("margins"), py::arg("context"))
       .def("loss", &total_loss, py::arg("margins"), py::arg("context"))
       .def("refit", &refit, py::arg("output"), py::arg("rows"), py::arg("margins"));
 

@@ -48,6 +48,11 @@ void bind_replay(py::module_& module) {
   const auto make = [](Columns& columns, Context& context) {
     return without_gil([&] { return std::make_unique<Replayer>(columns, context.pool); });
   };
+  const auto root = [](Replayer& replayer, ReplayRequest request) {
+    const RootSummary found =
+        without_gil([&] { return replayer.root(request.for_rows(replayer.rows())); });
+    return py::make_tuple(found.cover, found.weight, found.gain);
+  };
   const auto audit = [](Replayer& replayer, ReplayRequest request) {
     const NodeGains gains =
         without_gil([&] { return replayer.audit(request.for_rows(replayer.rows())); });
@@ -61,6 +66,7 @@ void bind_replay(py::module_& module) {
   };
   py::class_<Replayer>(module, "Replayer")
       .def(py::init(make), py::keep_alive<1, 2>(), py::keep_alive<1, 3>())
+      .def("root", root)
       .def("audit", audit)
       .def("gain_curve", gain_curve);
 }

@@ -26,7 +26,7 @@ std::vector<NodeIndex> nodes_to_refit(const Tree& tree, const Shard& shard) {
 }  // namespace
 
 void refit_weights(GrownTree& grown, const Objective& objective, std::span<const double> margins,
-                   const TreeParams& params, const Shard& shard) {
+                   double factor, const TreeParams& params, const Shard& shard) {
   std::vector<Node>& nodes = grown.tree.nodes;
   const std::vector<NodeIndex> refitted = nodes_to_refit(grown.tree, shard);
   shard.pool.run(refitted.size(), [&](size_t task, int) {
@@ -35,8 +35,8 @@ void refit_weights(GrownTree& grown, const Objective& objective, std::span<const
       const auto own = shard.partition.rows(grown.grown_as[refitted[task]], block);
       rows.insert(rows.end(), own.begin(), own.end());
     }
-    if (!rows.empty())
-      nodes[refitted[task]].value = objective.refit(grown.tree.output, rows, margins);
+    double& value = nodes[refitted[task]].value;
+    value = objective.refit(grown.tree.output, rows, margins, value, factor);
   });
 
   const double longest = params.max_delta_step > 0 ? params.max_delta_step : INFINITY;

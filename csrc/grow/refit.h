@@ -5,9 +5,9 @@
 
 namespace exactgbm {
 
-// Replaces the weights (10) by the steps that minimise the loss itself, for losses without
-// curvature. Monotone limits are worked out anew, since they must be in the scale of these steps.
+// Lets an objective without curvature correct the weights (10), and works out the monotone limits
+// anew. `factor` is the one that came with the output's steady gradients.
 void refit_weights(GrownTree& grown, const Objective& objective, std::span<const double> margins,
-                   const TreeParams& params, const Shard& shard);
+                   double factor, const TreeParams& params, const Shard& shard);
 
 }  // namespace exactgbm

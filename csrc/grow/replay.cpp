@@ -98,6 +98,13 @@ double Replayer::best_gain(GrowingNode& node, const TreeRules& rules) {
   return noise ? 0 : rules.gain(node, node.best.score);
 }
 
+RootSummary Replayer::root(const ReplayedTree& replayed) {
+  TreeRules rules = start(replayed);
+  const bool splits = !replayed.tree.nodes[0].is_leaf();
+  if (splits) follow(replayed.tree, 0, rules);
+  return {rules.cover(nodes_[0]), rules.weight(nodes_[0]), splits ? own_gain(nodes_[0], rules) : 0};
+}
+
 NodeGains Replayer::audit(const ReplayedTree& replayed) {
   const Tree& tree = replayed.tree;
   TreeRules rules = start(replayed);

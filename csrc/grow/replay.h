@@ -22,12 +22,18 @@ struct GainCurve {
   std::vector<double> thresholds, gains;
 };
 
+// H, the weight (10) and the gain (12) of a tree's root.
+struct RootSummary {
+  double cover, weight, gain;
+};
+
 // Sends rows down trees that already exist, and enumerates the splits that their nodes had.
 class Replayer {
  public:
   Replayer(Columns& columns, ThreadPool& pool);
 
   size_t rows() const { return shard_.columns.rows(); }
+  RootSummary root(const ReplayedTree& replayed);
   NodeGains audit(const ReplayedTree& replayed);
   GainCurve gain_curve(const ReplayedTree& replayed, NodeIndex node, FeatureIndex feature);
 

@@ -89,7 +89,8 @@ std::vector<Tree> Trainer::add_trees(const TreeParams& params, int round, std::s
   Search& search = search_for(params.split_search);
   const size_t rows = shard_.columns.rows();
   const std::span<GradientPair> gradients(gradients_.reserve(margins.size()), margins.size());
-  objective.gradients(margins, gradients, shard_.pool);
+  const std::vector<double> factors =
+      objective.steady_gradients(margins, gradients, shard_.pool, shard_.peers);
 
   std::vector<Tree> trees;
   for (size_t output = 0; output < outputs; ++output) {
@@ -107,8 +108,8 @@ std::vector<Tree> Trainer::add_trees(const TreeParams& params, int round, std::s
       GrownTree grown = Grower(rows_, search, rules).grow(own_gradients.data());
       grown.tree.output = output;
       if (refits) {
-        refit_weights(grown, objective, kept_margins.empty() ? own_margins : kept_margins, params,
-                      shard_);
+        refit_weights(grown, objective, kept_margins.empty() ? own_margins : kept_margins,
+                      factors[output], params, shard_);
       }
       shrink(grown.tree, params);
       rows_.add_tree(grown.tree, grown.grown_as, own_margins);

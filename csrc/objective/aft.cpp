@@ -21,18 +21,42 @@ AftLoss::AftLoss(std::string name, Targets targets, const LossParams& params)
     : Loss(std::move(name), weighed_by_row(std::move(targets))),
       likelihood_(name_, targets_, params) {}
 
-GradientPair AftLoss::weighted_derivatives(size_t row, double margin) const {
+template <class Adjust>
+GradientPair AftLoss::weighted_derivatives(size_t row, double margin, const Adjust& adjust) const {
   const double weight = targets_.weight_of(row);
   if (weight == 0) return {};
   const auto [g, h] = likelihood_.derivatives(row, margin);
-  return {weight * math::clamp(g, -kLargestDerivative, kLargestDerivative),
-          weight * math::clamp(h, kLeastCurvature, kLargestDerivative)};
+  const GradientPair adjusted = adjust(g, h);
+  return {weight * adjusted.g, weight * math::max(adjusted.h, kLeastCurvature)};
 }
 
 void AftLoss::differentiate(const double* margins, GradientPair* pairs, ThreadPool& pool) const {
+  const auto cap = [](double g, double h) {
+    return GradientPair{math::clamp(g, -kLargestDerivative, kLargestDerivative),
+                        math::min(h, kLargestDerivative)};
+  };
   pool.run_ranges(rows(), tuning::kAftGrain, [&](size_t begin, size_t end, int) {
-    for (size_t row = begin; row < end; ++row) pairs[row] = weighted_derivatives(row, margins[row]);
+    for (size_t row = begin; row < end; ++row)
+      pairs[row] = weighted_derivatives(row, margins[row], cap);
   });
+}
+
+// In a linear tail l'' vanishes and Newton's step is endless; in an exponential one the step is σ,
+// however far the label. So h is held where a row's own step goes at least half the way to its
+// interval, and at most 2σ beyond. The normal distribution's l'' is there already.
+std::vector<double> AftLoss::steady(const double* margins, GradientPair* pairs, Workers workers) {
+  const double factor = lift(likelihood_.information(), workers);
+  workers.pool.run_ranges(rows(), tuning::kAftGrain, [&](size_t begin, size_t end, int) {
+    for (size_t row = begin; row < end; ++row) {
+      pairs[row] = weighted_derivatives(row, margins[row], [&](double g, double h) {
+        const double distance = likelihood_.distance(row, margins[row]), pull = math::abs(g);
+        const double scale = likelihood_.scale();
+        if (distance > scale) h = math::min(h, 2 * pull / distance);
+        return GradientPair{factor * g, factor * math::max(h, pull / (distance + 2 * scale))};
+      });
+    }
+  });
+  return {factor};
 }
 
 // Newton's method from the mean log time, in steps of at most σ. From a fixed start, times in days
@@ -40,9 +64,10 @@ void AftLoss::differentiate(const double* margins, GradientPair* pairs, ThreadPo
 std::vector<double> AftLoss::intercepts(Workers workers) const {
   const auto log_time = [&](size_t row) { return likelihood_.log_time(row); };
   double margin = weighted_sum(rows(), weights_from(targets_), workers, log_time).mean(name_);
+  const auto as_they_are = [](double g, double h) { return GradientPair{g, h}; };
   const auto add = [&](size_t begin, size_t end, ExactSum* sums) {
     for (size_t row = begin; row < end; ++row) {
-      const GradientPair pair = weighted_derivatives(row, margin);
+      const GradientPair pair = weighted_derivatives(row, margin, as_they_are);
       sums[0].add(pair.g);
       sums[1].add(pair.h);
     }

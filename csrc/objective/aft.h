@@ -16,7 +16,10 @@ class AftLoss final : public Loss {
 
  private:
   void differentiate(const double* margins, GradientPair* pairs, ThreadPool& pool) const override;
-  GradientPair weighted_derivatives(size_t row, double margin) const;
+  std::vector<double> steady(const double* margins, GradientPair* pairs, Workers workers) override;
+  // The row's derivatives as adjust(g, h) returns them, times its weight.
+  template <class Adjust>
+  GradientPair weighted_derivatives(size_t row, double margin, const Adjust& adjust) const;
 
   AftLikelihood likelihood_;
 };

@@ -1,5 +1,6 @@
 #include "objective/aft_likelihood.h"
 
+#include "objective/pacer.h"
 #include "runtime/errors.h"
 
 namespace exactgbm {
@@ -82,7 +83,9 @@ AftLikelihood::AftLikelihood(const std::string& user, const Targets& targets,
     : distribution_(distribution_of(params.aft_loss_distribution)),
       scale_(params.aft_loss_distribution_scale) {
   targets.check_intervals(user);
+  Pacer pacer;
   for (size_t row = 0; row < targets.rows; ++row) {
+    pacer.step();
     log_times_.push_back(
         {math::log(math::max(targets.lower[row], 0.0)), math::log(targets.upper[row])});
   }
@@ -96,6 +99,14 @@ double AftLikelihood::log_time(size_t row) const {
   const auto [low, high] = log_times_[row];
   if (high < kInfinity) return high;
   return low > -kInfinity ? low : 0;
+}
+
+double AftLikelihood::distance(size_t row, double margin) const {
+  return math::abs(margin - math::clamp(margin, log_times_[row].low, log_times_[row].high));
+}
+
+double AftLikelihood::information() const {
+  return (distribution_ == Distribution::kLogistic ? 1. / 3 : 1) / scale_ / scale_;
 }
 
 double AftLikelihood::value(size_t row, double margin) const {

@@ -19,6 +19,10 @@ class AftLikelihood {
   double log_time(size_t row) const;
   double value(size_t row, double margin) const;
   Derivatives<double> derivatives(size_t row, double margin) const;
+  // How far the margin lies outside the row's interval.
+  double distance(size_t row, double margin) const;
+  // The mean h of exact times that follow the model.
+  double information() const;
 
  private:
   struct Interval {

@@ -29,12 +29,15 @@ void sort_in_parallel(std::vector<Point>& points, ThreadPool& pool) {
   for (; parts < static_cast<size_t>(pool.threads()) && points.size() / parts > tuning::kRowGrain;
        parts *= 2) {
     pool.run(parts, [&](size_t part, int) {
+      Pacer pacer;
       std::nth_element(edge(part, parts), edge(2 * part + 1, 2 * parts), edge(part + 1, parts),
-                       kHigher);
+                       pacer.paced(kHigher));
     });
   }
-  pool.run(parts,
-           [&](size_t part, int) { std::sort(edge(part, parts), edge(part + 1, parts), kHigher); });
+  pool.run(parts, [&](size_t part, int) {
+    Pacer pacer;
+    std::sort(edge(part, parts), edge(part + 1, parts), pacer.paced(kHigher));
+  });
 }
 
 // The integral of precision over true positives, while `step` is added evenly to those `before`.
@@ -53,7 +56,9 @@ struct Area {
 Area area_under(Curve curve, const std::vector<Point>& sorted) {
   Point before{}, step{};
   double area = 0;
+  Pacer pacer;
   for (size_t i = 0; i < sorted.size(); ++i) {
+    pacer.step();
     step.positive += sorted[i].positive;
     step.negative += sorted[i].negative;
     if (i + 1 < sorted.size() && sorted[i + 1].score == sorted[i].score) continue;
@@ -83,7 +88,7 @@ AucMetric::AucMetric(const Spec& spec, Targets targets, Curve curve)
 
 double AucMetric::mean_over_queries(const double* scores, Workers workers) const {
   const auto of_query = [&](size_t query, std::vector<RankedRow>& ranked) {
-    rank_query(targets_, query, scores, ranked);
+    rank_query(targets_, query, scores, Ties::kByLabel, ranked);
     std::vector<Point> points;
     for (const RankedRow& row : ranked) points.push_back({row.margin, row.label, 1 - row.label});
     return area_under(curve_, points).value;
@@ -113,7 +118,8 @@ double AucMetric::evaluate(RowBlock margins, Workers workers) const {
     }
     require_weight(points.size(), name_);
     sort_in_parallel(points, workers.pool);
-    const Area area = area_under(curve_, points);
+    Area area{};
+    workers.pool.run(1, [&](size_t, int) { area = area_under(curve_, points); });
     const double share = classes_ > 0 ? area.positives : 1;
     if (share > 0) sum += share * area.value, shares += share;
   }

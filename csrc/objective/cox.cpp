@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "objective/pacer.h"
 #include "tuning/constants.h"
 
 namespace exactgbm {
@@ -9,6 +10,9 @@ namespace {
 
 // A margin counts as at most this far below the largest, so that no risk set's sum underflows.
 constexpr double kWidestGap = 600;
+// Times that the features order perfectly have their best margins at infinity. Beyond this one a
+// margin is pulled back, which keeps the gaps within kWidestGap and e^m far from overflow.
+constexpr double kFarthestMargin = 200;
 
 // Rows with one time come in any order. Two terms commute, and more are summed exactly.
 double sum_of_ties(const double* terms, size_t count) {
@@ -26,14 +30,15 @@ CoxLoss::CoxLoss(std::string name, Targets targets, const LossParams&)
   targets_.require_one_column(name_);
   targets_.check_labels(Domain::kAny, name_);
   const auto time = [&](RowIndex row) { return math::abs(targets_.label[row]); };
+  Pacer pacer;
   for (RowIndex row = 0; row < rows(); ++row) {
     if (targets_.weight_of(row) != 0) order_.push_back(row);
   }
-  std::ranges::sort(order_, {}, time);
+  std::ranges::sort(order_, pacer.paced(std::less{}), time);
   std::vector<double> events;
-  for (const RowIndex row : order_) events.push_back(event_weight(row));
+  for (const RowIndex row : order_) pacer.step(), events.push_back(event_weight(row));
   for (RowIndex begin = 0, end = 0; begin < order_.size(); begin = end) {
-    while (end < order_.size() && time(order_[end]) == time(order_[begin])) ++end;
+    while (end < order_.size() && time(order_[end]) == time(order_[begin])) pacer.step(), ++end;
     times_.push_back({begin, end, sum_of_ties(&events[begin], end - begin)});
     event_weight_ += times_.back().events;
   }
@@ -65,11 +70,15 @@ CoxLoss::Risks CoxLoss::risks(const double* margins, ThreadPool& pool) const {
       own[i] = math::max(own[i] * targets_.weight_of(order_[i]), 0x1p-1022);
     }
   });
-  double sum = 0;
-  for (size_t t = times_.size(); t-- > 0;) {
-    sum += sum_of_ties(&risks.own[times_[t].begin], times_[t].end - times_[t].begin);
-    risks.sets[t] = sum;
-  }
+  pool.run(1, [&](size_t, int) {
+    Pacer pacer;
+    double sum = 0;
+    for (size_t t = times_.size(); t-- > 0;) {
+      pacer.step(times_[t].end - times_[t].begin);
+      sum += sum_of_ties(&risks.own[times_[t].begin], times_[t].end - times_[t].begin);
+      risks.sets[t] = sum;
+    }
+  });
   return risks;
 }
 
@@ -79,26 +88,48 @@ CoxLoss::Risks CoxLoss::risks(const double* margins, ThreadPool& pool) const {
 void CoxLoss::differentiate(const double* margins, GradientPair* pairs, ThreadPool& pool) const {
   if (order_.size() < rows()) std::fill_n(pairs, rows(), GradientPair{});
   const Risks risk = risks(margins, pool);
-  double linear = 0, quadratic = 0;
-  for (size_t t = 0; t < times_.size(); ++t) {
-    const double shrink = t == 0 ? 1 : risk.sets[t] / risk.sets[t - 1];
-    linear = linear * shrink + times_[t].events;
-    quadratic = quadratic * (shrink * shrink) + times_[t].events;
-    for (RowIndex i = times_[t].begin; i < times_[t].end; ++i) {
-      const double share = risk.own[i] / risk.sets[t];
-      pairs[order_[i]] = {share * linear - event_weight(order_[i]),
-                          math::max(share * (linear - share * quadratic), 0.0)};
+  pool.run(1, [&](size_t, int) {
+    Pacer pacer;
+    double linear = 0, quadratic = 0;
+    for (size_t t = 0; t < times_.size(); ++t) {
+      const double shrink = t == 0 ? 1 : risk.sets[t] / risk.sets[t - 1];
+      linear = linear * shrink + times_[t].events;
+      quadratic = quadratic * (shrink * shrink) + times_[t].events;
+      for (RowIndex i = times_[t].begin; i < times_[t].end; ++i) {
+        pacer.step();
+        const double share = risk.own[i] / risk.sets[t];
+        pairs[order_[i]] = {share * linear - event_weight(order_[i]),
+                            math::max(share * (linear - share * quadratic), 0.0)};
+      }
     }
-  }
+  });
+}
+
+// l'' vanishes for a row that fills its risk set, and for an event that the model thought
+// impossible, while g does not.
+std::vector<double> CoxLoss::steady(const double* margins, GradientPair* pairs, Workers workers) {
+  differentiate(margins, pairs, workers.pool);
+  workers.pool.run_ranges(rows(), tuning::kRowGrain, [&](size_t begin, size_t end, int) {
+    for (size_t row = begin; row < end; ++row) {
+      const double weight = targets_.weight_of(row), margin = margins[row];
+      GradientPair& pair = pairs[row];
+      pair.h = math::max(pair.h, steady::kLeastShare * math::abs(pair.g));
+      const double excess = margin - math::clamp(margin, -kFarthestMargin, kFarthestMargin);
+      if (excess != 0 && weight != 0) pair += {weight * excess, weight};
+    }
+  });
+  return {1};
 }
 
 double CoxLoss::total(std::span<const double> margins, Workers workers) const {
   const Risks risk = risks(margins.data(), workers.pool);
   const auto add = [&](size_t begin, size_t end, ExactSum* sum) {
+    Pacer pacer;
     for (size_t t = begin; t < end; ++t) {
       if (times_[t].events == 0) continue;
       const double log_set = math::log(risk.sets[t]);
       for (RowIndex i = times_[t].begin; i < times_[t].end; ++i) {
+        pacer.step();
         const double margin = math::max(margins[order_[i]] - risk.top, -kWidestGap);
         sum->add(event_weight(order_[i]) * (log_set - margin));
       }

@@ -31,6 +31,7 @@ class CoxLoss final : public Loss {
   };
 
   void differentiate(const double* margins, GradientPair* pairs, ThreadPool& pool) const override;
+  std::vector<double> steady(const double* margins, GradientPair* pairs, Workers workers) override;
   Risks risks(const double* margins, ThreadPool& pool) const;
   double event_weight(RowIndex row) const;
 

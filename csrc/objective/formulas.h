@@ -103,8 +103,7 @@ struct PseudoHuber {
   }
 };
 
-// This and the pinball loss have no curvature. Their g and h only pick the splits, and leaves are
-// refitted.
+// This and the pinball loss have no curvature, so their leaves are refitted.
 struct Absolute {
   double width;
 

@@ -20,6 +20,7 @@ struct LambdaMartLoss::Scratch {
   std::vector<GradientPair> pairs;
   // Over the relevant rows above each position: their count, and the sum of 1 / rank.
   std::vector<double> hits, reciprocals;
+  Pacer pacer;
 
   void count_hits() {
     hits.assign(1, 0);
@@ -69,7 +70,7 @@ void LambdaMartLoss::differentiate(const double* margins, GradientPair* pairs,
     Scratch scratch;
     for (size_t query = begin; query < end; ++query) {
       if (!counts(targets_, query)) continue;
-      rank_query(targets_, query, margins, scratch.ranked);
+      rank_query(targets_, query, margins, Ties::kByRow, scratch.ranked);
       differentiate_query(query, scratch, pairs);
     }
   });
@@ -99,6 +100,7 @@ void LambdaMartLoss::differentiate_query(size_t query, Scratch& scratch,
   const bool all_tied = ranked.front().margin == ranked.back().margin;
   double pull = 0;
   for (size_t upper = 0; upper < std::min(top_rows_, ranked.size()); ++upper) {
+    scratch.pacer.step(ranked.size() - upper);
     for (size_t lower = upper + 1; lower < ranked.size(); ++lower) {
       if (ranked[upper].label == ranked[lower].label) continue;
       const bool in_order = ranked[upper].label > ranked[lower].label;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -25,6 +26,9 @@ class Loss : public Objective {
 
   void gradients(std::span<const double> margins, std::span<GradientPair> pairs,
                  ThreadPool& pool) const final;
+  std::vector<double> steady_gradients(std::span<const double> margins,
+                                       std::span<GradientPair> pairs, ThreadPool& pool,
+                                       Peers& peers) final;
 
  protected:
   Loss(std::string name, Targets targets) : name_(std::move(name)), targets_(std::move(targets)) {}
@@ -33,8 +37,18 @@ class Loss : public Objective {
   virtual void differentiate(const double* margins, GradientPair* pairs,
                              ThreadPool& pool) const = 0;
 
+  // Likewise `steady_gradients`.
+  virtual std::vector<double> steady(const double* margins, GradientPair* pairs, Workers workers);
+  // The factor of l, at least 1, for a loss whose rows typically have this h before weighting.
+  double lift(double curvature, Workers workers);
+
   std::string name_;
   Targets targets_;
+
+ private:
+  void check_sizes(size_t margins, size_t pairs) const;
+
+  std::optional<double> total_weight_;  // of all shards
 };
 
 }  // namespace exactgbm

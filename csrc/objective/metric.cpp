@@ -102,6 +102,7 @@ std::unique_ptr<Metric> make_metric(const std::string& name,
     const ObjectiveTraits& traits = traits_of(*objective);
     const bool predicts_log_odds =
         traits.purpose == Purpose::kBinary && traits.link == Link::kIdentity;
+    spec.any_label = *objective == "rank:pairwise";
     // These two are defined on probabilities.
     spec.link =
         predicts_log_odds && (name == "logloss" || name == "error") ? Link::kSigmoid : traits.link;

@@ -19,6 +19,7 @@ class Metric {
     std::string name;
     std::optional<double> argument;
     bool minus = false;
+    bool any_label = false;  // for ndcg, because the objective takes any
     Link link = Link::kIdentity;
     LossParams params;
   };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
 #include "data/types.h"
 #include "runtime/peers.h"
@@ -23,12 +24,23 @@ class Objective {
   virtual void gradients(std::span<const double> margins, std::span<GradientPair> pairs,
                          ThreadPool& pool) const = 0;
 
-  // Whether a leaf takes its weight from `refit` instead of (10).
+  // The g and h that trees are fitted to, which may depart from those above to keep steps sound.
+  // They belong to a multiple of l, and the result has that factor for each output, or is empty for
+  // ones. Every shard calls it.
+  virtual std::vector<double> steady_gradients(std::span<const double> margins,
+                                               std::span<GradientPair> pairs, ThreadPool& pool,
+                                               Peers& /*peers*/) {
+    gradients(margins, pairs, pool);
+    return {};
+  }
+
+  // Whether a leaf's weight (10) goes through `refit`.
   virtual bool refits_leaves() const { return false; }
-  // The step that minimises the loss of `rows`, given one output's margins. Thread-safe.
+  // The step for `rows` in place of `weight`, given one output's margins and factor. Thread-safe.
   virtual double refit(int /*output*/, std::span<const RowIndex> /*rows*/,
-                       std::span<const double> /*margins*/) const {
-    return 0;
+                       std::span<const double> /*margins*/, double weight,
+                       double /*factor*/) const {
+    return weight;
   }
 };
 

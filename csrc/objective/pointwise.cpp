@@ -13,6 +13,8 @@ namespace {
 constexpr double kLeastMean = 1e-6;
 // Each step shrinks the loss, and trees correct what is left.
 constexpr int kHuberSteps = 10;
+// A row that is fitted already may overshoot by this share of a typical residual.
+constexpr double kHuberWidth = 0.25;
 
 std::vector<double> parameters_of(Formula formula, const LossParams& params) {
   if (formula == Formula::kPinball) return params.quantile_alpha;
@@ -56,32 +58,86 @@ void PointwiseLoss::scale_positive_weights(double factor) {
   }
 }
 
-// Absolute error is smoothed over a typical residual, the squared mean of their roots. It never
-// runs on several shards.
-double PointwiseLoss::gradient_parameter(const Output& output, const double* margins,
-                                         ThreadPool& pool) const {
-  if (formula_ != Formula::kAbsolute) return output.parameter;
-  Peers alone;
+// The squared mean of the residuals' roots, which outliers hardly move.
+double PointwiseLoss::typical_residual(const Output& output, const double* margins,
+                                       Workers workers) const {
   const auto root = [&](size_t row) {
     return math::sqrt(math::abs(margins[row] - output.labels[row]));
   };
-  const double mean = weighted_sum(rows(), output.weights, {pool, alone}, root).mean(name_);
+  const double mean = weighted_sum(rows(), output.weights, workers, root).mean(name_);
   return math::max(mean * mean, 0x1p-1022);
+}
+
+// For counts, a small H means few events, and min_child_weight is right to object. Labels that all
+// lie below 1 are no counts, and their h is small only because of their unit.
+double PointwiseLoss::lift_of_rates(const Output& output, Workers workers) {
+  const auto counts = [&](size_t row) -> double { return output.labels[row] >= 1; };
+  if (weighted_sum(rows(), output.weights, workers, counts).sum > 0) return 1;
+  const double mean = mean_label(output, workers);
+  const double power = formula_ == Formula::kTweedie ? output.parameter : 1;
+  return mean > 0 ? lift(math::exp((2 - power) * math::log(mean)), workers) : 1;
+}
+
+Steadying PointwiseLoss::steadying(Output& output, const double* margins, Workers workers) {
+  Steadying by{output.parameter};
+  const auto moment = [&](int power, const auto& term) {
+    const auto raised = [&](size_t row) {
+      const double size = math::min(math::abs(term(row)), steady::kLargestMargin);
+      return power == 1 ? size : size * size * (power == 2 ? 1 : size);
+    };
+    return weighted_sum(rows(), output.weights, workers, raised).mean(name_);
+  };
+  if (refits_leaves()) {
+    by.width = typical_residual(output, margins, workers);
+  } else if (formula_ == Formula::kSquaredLog) {
+    // The rows with the largest margins have the least h, so they count most. Most rows then have
+    // more than the h that this comes to, which the 2 allows for.
+    const auto size = [&](size_t row) { return math::max(margins[row] + 1, 1.0); };
+    by.scale = lift(2 * moment(1, size) / moment(3, size), workers);
+  } else if (formula_ == Formula::kPseudoHuber) {
+    const double slope = output.parameter;
+    const auto residual = [&](size_t row) { return (margins[row] - output.labels[row]) / slope; };
+    by.width = math::max(kHuberWidth * typical_residual(output, margins, workers), slope);
+    by.scale = lift(1 / math::sqrt(moment(2, residual)), workers);
+  } else if (formula_ == Formula::kPoisson || formula_ == Formula::kTweedie) {
+    if (!output.lift_of_rates) output.lift_of_rates = lift_of_rates(output, workers);
+    by.scale = *output.lift_of_rates;
+  }
+  return by;
+}
+
+template <class Kernel, class Settings>
+void PointwiseLoss::run_kernel(Kernel kernel, Settings settings, size_t index,
+                               const double* margins, GradientPair* pairs, ThreadPool& pool) const {
+  const Output& output = outputs_[index];
+  pool.run_ranges(rows(), tuning::kRowGrain, [&](size_t begin, size_t end, int) {
+    const size_t first = index * rows() + begin;
+    kernel(formula_, settings, margins + first, output.labels + begin,
+           output.weights ? output.weights + begin : nullptr, end - begin, pairs + first);
+  });
 }
 
 void PointwiseLoss::differentiate(const double* margins, GradientPair* pairs,
                                   ThreadPool& pool) const {
-  const RowKernels& kernels = row_kernels();
-  for (const Output& output : outputs_) {
-    const double parameter = gradient_parameter(output, margins, pool);
-    pool.run_ranges(rows(), tuning::kRowGrain, [&](size_t begin, size_t end, int) {
-      kernels.gradients(formula_, parameter, margins + begin, output.labels + begin,
-                        output.weights ? output.weights + begin : nullptr, end - begin,
-                        pairs + begin);
-    });
-    margins += rows();
-    pairs += rows();
+  Peers alone;  // absolute error never runs on several shards
+  for (size_t k = 0; k < outputs(); ++k) {
+    const double parameter =
+        formula_ == Formula::kAbsolute
+            ? typical_residual(outputs_[k], margins + k * rows(), {pool, alone})
+            : outputs_[k].parameter;
+    run_kernel(row_kernels().gradients, parameter, k, margins, pairs, pool);
   }
+}
+
+std::vector<double> PointwiseLoss::steady(const double* margins, GradientPair* pairs,
+                                          Workers workers) {
+  std::vector<double> factors;
+  for (size_t k = 0; k < outputs(); ++k) {
+    const Steadying by = steadying(outputs_[k], margins + k * rows(), workers);
+    run_kernel(row_kernels().steady_gradients, by, k, margins, pairs, workers.pool);
+    factors.push_back(refits_leaves() ? by.width : by.scale);
+  }
+  return factors;
 }
 
 double PointwiseLoss::total(std::span<const double> margins, Workers workers) const {
@@ -122,8 +178,10 @@ double PointwiseLoss::intercept(size_t index, Workers workers) const {
       const double mean = mean_label(output, workers);
       return math::log(mean > 0 ? mean : kLeastMean);
     }
-    case Formula::kSquaredLog:
-      return newton_step(output, workers);
+    case Formula::kSquaredLog: {
+      const auto logarithm = [&](size_t row) { return math::log1p(output.labels[row]); };
+      return math::exp(weighted_sum(rows(), output.weights, workers, logarithm).mean(name_)) - 1;
+    }
     case Formula::kHinge:
       return newton_step(output, workers) > 0;
     case Formula::kPseudoHuber:

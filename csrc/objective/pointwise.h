@@ -1,7 +1,7 @@
 #pragma once
 
-#include "objective/formulas.h"
 #include "objective/loss.h"
+#include "objective/steady_formulas.h"
 
 namespace exactgbm {
 
@@ -20,21 +20,29 @@ class PointwiseLoss : public Loss {
     const double* labels;
     const double* weights;  // null for ones
     double parameter;
+    std::optional<double> lift_of_rates = {};
   };
 
   virtual double intercept(size_t output, Workers workers) const;
 
+  Formula formula_;
   std::vector<Output> outputs_;
 
  private:
   void differentiate(const double* margins, GradientPair* pairs, ThreadPool& pool) const final;
-  double gradient_parameter(const Output& output, const double* margins, ThreadPool& pool) const;
+  std::vector<double> steady(const double* margins, GradientPair* pairs, Workers workers) final;
+  // Calls a kernel, with its `settings`, on the rows of one output.
+  template <class Kernel, class Settings>
+  void run_kernel(Kernel kernel, Settings settings, size_t output, const double* margins,
+                  GradientPair* pairs, ThreadPool& pool) const;
+  Steadying steadying(Output& output, const double* margins, Workers workers);
+  double typical_residual(const Output& output, const double* margins, Workers workers) const;
+  double lift_of_rates(const Output& output, Workers workers);
   void scale_positive_weights(double factor);
   double mean_label(const Output& output, Workers workers) const;
   double newton_step(const Output& output, Workers workers) const;
   double huber_centre(const Output& output, Workers workers) const;
 
-  Formula formula_;
   bool positives_scaled_ = false;
   std::vector<double> scaled_weights_;  // column by column
 };

@@ -4,15 +4,18 @@
 
 namespace exactgbm {
 
-// Absolute and pinball loss, whose leaves and intercepts are quantiles of the residuals.
+// Absolute and pinball loss, whose leaves and intercepts follow quantiles of the residuals.
 class QuantileLoss final : public PointwiseLoss {
  public:
   QuantileLoss(std::string name, Targets targets, const LossParams& params, Formula formula);
 
   void join(Peers& peers) override { refuse_shards(peers, name_); }
   bool refits_leaves() const override { return true; }
-  double refit(int output, std::span<const RowIndex> rows,
-               std::span<const double> margins) const override;
+  double refit(int output, std::span<const RowIndex> rows, std::span<const double> margins,
+               double weight, double factor) const override;
+  // The step that minimises the loss of `rows`.
+  double best_step(int output, std::span<const RowIndex> rows,
+                   std::span<const double> margins) const;
 
  private:
   double intercept(size_t output, Workers workers) const override;

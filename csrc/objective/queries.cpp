@@ -1,6 +1,7 @@
 #include "objective/queries.h"
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 
 #include "objective/elementary.h"
@@ -8,7 +9,7 @@
 
 namespace exactgbm {
 
-void rank_query(const Targets& targets, size_t query, const double* margins,
+void rank_query(const Targets& targets, size_t query, const double* margins, Ties ties,
                 std::vector<RankedRow>& ranked) {
   ranked.clear();
   const size_t end = targets.group_starts[query + 1];
@@ -17,9 +18,12 @@ void rank_query(const Targets& targets, size_t query, const double* margins,
       refuse("the margin of row ", targets.row_name(row), " is NaN");
     ranked.push_back({margins[row], targets.label[row], row});
   }
-  std::ranges::sort(ranked, [](const RankedRow& a, const RankedRow& b) {
-    return a.margin != b.margin ? a.margin > b.margin : a.row < b.row;
-  });
+  const auto above = [ties](const RankedRow& a, const RankedRow& b) {
+    if (a.margin != b.margin) return a.margin > b.margin;
+    return ties == Ties::kByRow ? a.row < b.row : a.label < b.label;
+  };
+  Pacer pacer;
+  std::ranges::sort(ranked, pacer.paced(above));
 }
 
 void check_ranking_targets(Targets& targets, Ranking ranking, const std::string& user) {
@@ -41,18 +45,30 @@ void require_whole_queries(const Targets& targets, Peers& peers, const std::stri
     peers.require_alone(user, " needs query groups when it runs on several workers");
 }
 
-Dcg::Dcg(const Targets& targets, size_t cutoff) : ideals_(targets.queries()) {
+double Dcg::gain(size_t query, double label) const {
+  const auto [lowest, highest] = ranges_[query];
+  if (lowest == 0 && highest <= kTopGrade && label == std::floor(label)) return gain(label);
+  const double shift = highest - lowest > kTopGrade ? highest : lowest;
+  const auto power = [&](double y) { return math::exp((y - shift) * math::kLn2); };
+  return power(label) - power(lowest);
+}
+
+Dcg::Dcg(const Targets& targets, size_t cutoff)
+    : ideals_(targets.queries()), ranges_(targets.queries()) {
+  Pacer pacer;
   std::vector<double> best;
   for (size_t query = 0; query < targets.queries(); ++query) {
     if (!counts(targets, query)) continue;
     best.assign(targets.label.begin() + targets.group_starts[query],
                 targets.label.begin() + targets.group_starts[query + 1]);
-    std::ranges::sort(best, std::greater{});
+    std::ranges::sort(best, pacer.paced(std::greater{}));
+    ranges_[query] = {math::min(best.back(), 0.0), best.front()};
     while (discounts_.size() < best.size()) {
+      pacer.step();
       discounts_.push_back(math::kLn2 / math::log(discounts_.size() + 2.0));
     }
     for (size_t i = 0; i < std::min(cutoff, best.size()); ++i) {
-      ideals_[query] += gain(best[i]) * discount(i);
+      ideals_[query] += gain(query, best[i]) * discount(i);
     }
   }
 }

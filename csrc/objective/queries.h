@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "objective/pacer.h"
 #include "objective/sums.h"
 #include "tuning/constants.h"
 
@@ -16,8 +17,11 @@ struct RankedRow {
   size_t row;
 };
 
-// Puts a query's rows into `ranked` by falling margin. Ties keep the order of the rows.
-void rank_query(const Targets& targets, size_t query, const double* margins,
+// Ties that go by their labels come out the same for any order of the rows.
+enum class Ties { kByRow, kByLabel };
+
+// Puts a query's rows into `ranked` by falling margin.
+void rank_query(const Targets& targets, size_t query, const double* margins, Ties ties,
                 std::vector<RankedRow>& ranked);
 
 // Prepares `targets` for ranking: weights by query, and labels that `ranking` can use.
@@ -35,12 +39,21 @@ class Dcg {
   Dcg() = default;
   Dcg(const Targets& targets, size_t cutoff);
 
-  static double gain(double label) { return (uint64_t{1} << static_cast<int>(label)) - 1; }
+  // 2^label - 1, for an integer from 0 to 31.
+  static double gain(double grade) { return (uint64_t{1} << static_cast<int>(grade)) - 1; }
+  // The same for any label, up to a factor that the query's rows share. If some of them are
+  // negative, labels count from the lowest.
+  double gain(size_t query, double label) const;
   double discount(size_t position) const { return discounts_[position]; }
   double ideal(size_t query) const { return ideals_[query]; }
 
  private:
+  struct Range {
+    double lowest, highest;  // lowest is at most 0
+  };
+
   std::vector<double> discounts_, ideals_;
+  std::vector<Range> ranges_;
 };
 
 // The weighted sum of score(query, scratch) over the queries of all shards. A NaN leaves its query

@@ -24,23 +24,37 @@ RankingMetric::RankingMetric(const Spec& spec, Targets targets, Ranking ranking)
       ranking_(ranking),
       cutoff_(cutoff_of(spec)),
       score_if_none_relevant_(spec.minus ? 0 : 1) {
-  check_ranking_targets(targets_, ranking, name_);
+  const bool any_label = spec.any_label && ranking == Ranking::kNdcg;
+  check_ranking_targets(targets_, any_label ? Ranking::kPairwise : ranking, name_);
   if (ranking == Ranking::kNdcg) dcg_ = Dcg(targets_, cutoff_);
 }
 
 double RankingMetric::score(size_t query, const std::vector<RankedRow>& ranked) const {
   const size_t top = std::min(cutoff_, ranked.size());
+  const bool graded = ranking_ == Ranking::kNdcg;
   double sum = 0, hits = 0;
-  if (ranking_ == Ranking::kNdcg) {
-    for (size_t i = 0; i < top; ++i) sum += Dcg::gain(ranked[i].label) * dcg_.discount(i);
-    return dcg_.ideal(query) > 0 ? sum / dcg_.ideal(query) : score_if_none_relevant_;
+  size_t end = 0;
+  // The rows [begin, end) tie, so each of their positions holds their mean gain.
+  for (size_t begin = 0; begin < top; begin = end) {
+    double gains = 0;
+    for (; end < ranked.size() && ranked[end].margin == ranked[begin].margin; ++end) {
+      gains += graded ? dcg_.gain(query, ranked[end].label) : ranked[end].label;
+    }
+    const double tied = end - begin, mean = gains / tied;
+    // The chance that another of the tied rows is relevant, given that one is.
+    const double also = tied > 1 ? (gains - 1) / (tied - 1) : 0;
+    for (size_t i = begin; i < std::min(end, top); ++i) {
+      if (ranking_ == Ranking::kMap) {
+        sum += mean * (hits + 1 + (i - begin) * also) / (i + 1);
+      } else {
+        sum += graded ? mean * dcg_.discount(i) : mean;
+      }
+    }
+    hits += gains;
   }
-  for (size_t i = 0; i < top; ++i) {
-    hits += ranked[i].label;
-    sum += ranked[i].label * hits / (i + 1);
-  }
-  if (ranking_ == Ranking::kPrecision) return hits / top;
-  for (size_t i = top; i < ranked.size(); ++i) hits += ranked[i].label;
+  if (graded) return dcg_.ideal(query) > 0 ? sum / dcg_.ideal(query) : score_if_none_relevant_;
+  if (ranking_ == Ranking::kPrecision) return sum / top;
+  for (size_t i = end; i < ranked.size(); ++i) hits += ranked[i].label;
   return hits > 0 ? sum / std::min<double>(hits, top) : score_if_none_relevant_;
 }
 
@@ -48,7 +62,7 @@ double RankingMetric::evaluate(RowBlock margins, Workers workers) const {
   require_outputs(margins, 1);
   require_whole_queries(targets_, workers.peers, name_);
   const auto of_query = [&](size_t query, std::vector<RankedRow>& ranked) {
-    rank_query(targets_, query, margins.margins, ranked);
+    rank_query(targets_, query, margins.margins, Ties::kByLabel, ranked);
     return score(query, ranked);
   };
   return sum_over_queries(targets_, workers, of_query).mean(name_);

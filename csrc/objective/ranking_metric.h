@@ -6,6 +6,7 @@
 namespace exactgbm {
 
 // The weighted mean over queries of NDCG, average precision or precision, among the top rows.
+// Tied rows score the mean over all their orders (McSherry and Najork, 2008).
 class RankingMetric final : public Metric {
  public:
   RankingMetric(const Spec& spec, Targets targets, Ranking ranking);

@@ -50,6 +50,17 @@ EXACTGBM_INLINE void store_weighted(Derivatives<Real> d, const double* weights, 
   });
 }
 
+[[gnu::flatten]] void steady_gradients(Formula formula, Steadying by, const double* margins,
+                                       const double* labels, const double* weights, size_t rows,
+                                       GradientPair* pairs) {
+  with_steady_formula(formula, by, [=](const auto loss) {
+    for_lanes(rows, [=]<class Real>(Real, size_t row) {
+      const auto [g, h] = loss.derivatives(load<Real>(margins + row), load<Real>(labels + row));
+      store_weighted<Real>({g * by.scale, h * by.scale}, weights, row, pairs);
+    });
+  });
+}
+
 // Calls emit(k, row, e, total) for every class and row, where e / total is the probability. Until
 // then e waits at slot(k, row), which `emit` may overwrite.
 template <class Slot, class Emit>
@@ -212,6 +223,7 @@ EXACTGBM_INLINE double take_parts(double* terms, size_t count, double& largest, 
 
 }  // namespace
 
-extern const RowKernels kRowKernels = {gradients, softmax_gradients, predictions, terms, condense};
+extern const RowKernels kRowKernels = {gradients, steady_gradients, softmax_gradients, predictions,
+                                       terms,     condense};
 
 }  // namespace exactgbm::EXACTGBM_TARGET

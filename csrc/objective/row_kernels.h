@@ -4,8 +4,8 @@
 #include <cstddef>
 
 #include "data/types.h"
-#include "objective/formulas.h"
 #include "objective/link.h"
+#include "objective/steady_formulas.h"
 
 namespace exactgbm {
 
@@ -38,6 +38,9 @@ inline constexpr size_t kCondensedTerms = 256, kMostPieces = 53;
 struct RowKernels {
   void (*gradients)(Formula formula, double parameter, const double* margins, const double* labels,
                     const double* weights, size_t rows, GradientPair* pairs);
+  void (*steady_gradients)(Formula formula, Steadying by, const double* margins,
+                           const double* labels, const double* weights, size_t rows,
+                           GradientPair* pairs);
   // `pairs` has the stride of the block.
   void (*softmax_gradients)(RowBlock block, const double* labels, const double* weights,
                             GradientPair* pairs);

@@ -9,9 +9,6 @@
 namespace exactgbm {
 namespace {
 
-// The gain 2^grade - 1 of NDCG dwarfs all lower ones long before this.
-constexpr double kTopGrade = 31;
-
 bool allows(Domain domain, double y, size_t classes) {
   if (!std::isfinite(y)) return false;
   // clang-format off
@@ -38,7 +35,7 @@ std::string describe(Domain domain, size_t classes) {
     case Domain::kPositive: return "finite labels above 0";
     case Domain::kUnit: return "labels from 0 to 1";
     case Domain::kBinary: return "labels that are 0 or 1";
-    case Domain::kGrade: return "integer labels from 0 to 31";
+    case Domain::kGrade: return "integer labels from 0 to 31 (rank:pairwise takes any)";
     case Domain::kClass: break;
   }
   // clang-format on

@@ -7,6 +7,9 @@
 
 namespace exactgbm {
 
+// The gain 2^grade - 1 of NDCG dwarfs all lower ones long before this.
+inline constexpr double kTopGrade = 31;
+
 // The values that a label may take; each is also finite.
 enum class Domain { kAny, kAboveMinusOne, kNonNegative, kPositive, kUnit, kBinary, kGrade, kClass };
 

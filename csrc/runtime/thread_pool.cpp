@@ -7,6 +7,7 @@
 #include <system_error>
 #include <utility>
 
+#include "runtime/cancellation.h"
 #include "tuning/constants.h"
 
 namespace exactgbm {
@@ -23,7 +24,17 @@ void relax(unsigned attempt) {
 #endif
 }
 
+// Ends a task whose loop already has an error to report.
+struct Abandoned {};
+
+// What `stop_if_cancelled` does on this thread, while it works on a loop.
+constinit thread_local const std::function<void()>* cancellation_check = nullptr;
+
 }  // namespace
+
+void stop_if_cancelled() {
+  if (cancellation_check) (*cancellation_check)();
+}
 
 ThreadPool::ThreadPool(int threads, std::function<void()> poll)
     : threads_(std::max(threads, 1)), poll_(std::move(poll)), shares_(new Share[threads_]) {}
@@ -75,7 +86,14 @@ void ThreadPool::run_erased(size_t count, const void* task, Invoke invoke) {
   work(0);
   if (shared) {
     ++epoch_;
-    for (unsigned attempt = 0; helpers_inside_ > 0; ++attempt) relax(attempt);
+    for (unsigned attempt = 1; helpers_inside_ > 0; ++attempt) {
+      relax(attempt);
+      try {
+        if (attempt % 256 == 0 && !failed_) poll_if_due();  // a helper may have a long task
+      } catch (...) {
+        if (!failed_.exchange(true)) error_ = std::current_exception();
+      }
+    }
   }
   task_ = nullptr;
   if (count > 1) shared_time_ += Clock::now() - start;
@@ -99,6 +117,11 @@ void ThreadPool::serve(int thread) {
 }
 
 void ThreadPool::work(int thread) {
+  const std::function<void()> check = [this, thread] {
+    if (failed_) throw Abandoned();
+    if (thread == 0) poll_if_due();
+  };
+  const auto* outer_check = std::exchange(cancellation_check, &check);
   try {
     for (int offset = 0; offset < threads_; ++offset) {
       Share& share = shares_[(thread + offset) % threads_];
@@ -112,6 +135,7 @@ void ThreadPool::work(int thread) {
   } catch (...) {
     if (!failed_.exchange(true)) error_ = std::current_exception();
   }
+  cancellation_check = outer_check;
 }
 
 void ThreadPool::poll_if_due() {

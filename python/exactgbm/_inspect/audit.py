@@ -42,12 +42,11 @@ class Audit:
 
 
 def audit_replay(replay: Replay) -> Audit:
-    replayer = replay.replayer()
     none = np.empty(0, np.intp)
     parts: list[tuple[Any, ...]] = [(none, none, np.empty(0), np.empty(0))]
     for replayed in replay.rounds():
         for place, tree in enumerate(replayed.trees):
-            gain, best = replayer.audit(replayed.request(place))
+            gain, best = replay.replayer.audit(replayed.request(place))
             leaves = tree.arrays()["left"] < 0
             if _stopped_by_limit(leaves, replayed.params):
                 best[leaves] = 0

@@ -42,7 +42,7 @@ def gain_curve(
     if not 0 <= node < nodes:
         raise ValueError(f"there is no node {node} among the {nodes} of tree {tree}")
     request = replayed.request(tree - replayed.first_tree)
-    return GainCurve(*replay.replayer().gain_curve(request, node, feature))
+    return GainCurve(*replay.replayer.gain_curve(request, node, feature))
 
 
 def numeric_feature(schema: Schema, feature: int | str) -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NoReturn
 
 import numpy as np
@@ -33,6 +34,7 @@ class ReplayedRound:
     after: Margins
     g: Margins
     h: Margins
+    factors: list[float]  # g and h belong to these multiples of each output's loss
 
     def request(self, place: int) -> _core.ReplayRequest:
         """Describe the round's tree number `place` to the core."""
@@ -59,6 +61,7 @@ class Replay:
         state = BoosterState(first, model.select([]))
         self._session = Session(state, data, self.context, obj=first_obj)
 
+    @cached_property
     def replayer(self) -> _core.Replayer:
         return _core.Replayer(self._session.rows.columns, self.context)
 
@@ -73,7 +76,7 @@ class Replay:
             before = session.kept_margins.copy()
             g, h = session.gradients()
             session.append(trees)
-            yield ReplayedRound(
+            plain = ReplayedRound(
                 number,
                 self._model.rounds[number].begin,
                 trees,
@@ -83,7 +86,33 @@ class Replay:
                 session.kept_margins,
                 g,
                 h,
+                [1.0] * self._model.outputs,
             )
+            yield self._as_trained(plain)
+
+    def _as_trained(self, plain: ReplayedRound) -> ReplayedRound:
+        """Give a round the steadied g and h, unless it was grown on the plain ones.
+
+        XGBoost's rounds were, and so were those of exactgbm 0.1.0. No file says which release grew
+        a round, but each root records sums of its g and h.
+        """
+        if plain.loss is None or self._model.rounds[plain.number].recipe is None:
+            return plain
+        g, h, factors = plain.loss.steady_gradients(plain.before, self.context)
+        steady = replace(plain, g=g, h=h, factors=factors)
+        if np.array_equal(g, plain.g) and np.array_equal(h, plain.h):
+            return steady
+        return max(steady, plain, key=self._agreement)
+
+    def _agreement(self, replayed: ReplayedRound) -> int:
+        """Count the numbers in the round's roots that its g and h reproduce to the last bit."""
+        count, params = 0, replayed.params
+        for place, tree in enumerate(replayed.trees):
+            cover, weight, gain = self.replayer.root(replayed.request(place))
+            value, stored = weight * params.eta / params.num_parallel_tree, tree.arrays()
+            found = {"cover": cover, "value": value, "gain": gain}
+            count += sum(bool(stored[name][0] == number) for name, number in found.items())
+        return count
 
     def _settings(self, number: int) -> tuple[Params, BoundObjective | None]:
         """Return a round's parameters, and its objective if that is a custom one."""

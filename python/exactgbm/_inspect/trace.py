@@ -35,7 +35,7 @@ def objective_trace(
         penalties += penalty
         # (6) row by row, which (9) gathers leaf by leaf. It also holds for parallel trees.
         step = replayed.after - replayed.before
-        change = np.sum(step * (replayed.g + replayed.h * step / 2))
+        change = np.sum(step * (replayed.g + replayed.h * step / 2) / np.c_[replayed.factors])
         trace[1, replayed.number] = -change - penalty
         if replayed.loss is not None:
             before = replayed.loss.loss(replayed.before, replay.context)
@@ -46,8 +46,14 @@ def objective_trace(
 
 
 def _penalty(replayed: ReplayedRound) -> float:
-    """Return Ω of (3) for the round's trees, at their stored leaf values and with alpha's term."""
+    """Return Ω of (3) for the round's trees, at their stored leaf values and with alpha's term.
+
+    Training weighs it against a multiple of the loss, so here it is divided by that factor.
+    """
     params = replayed.params
     trees = [tree.arrays() for tree in replayed.trees]
-    w = np.concatenate([tree["value"][tree["left"] < 0] for tree in trees])
-    return float(np.sum(params.gamma + params.reg_lambda * w * w / 2 + params.alpha * np.abs(w)))
+    leaves = [tree["value"][tree["left"] < 0] for tree in trees]
+    factors = [replayed.factors[tree.output] for tree in replayed.trees]
+    w = np.concatenate(leaves)
+    costs = params.gamma + params.reg_lambda * w * w / 2 + params.alpha * np.abs(w)
+    return float(np.sum(costs / np.repeat(factors, list(map(len, leaves)))))

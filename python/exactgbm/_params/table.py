@@ -63,7 +63,8 @@ TABLE: dict[Scope, tuple[Parameter, ...]] = {
                   "default metric. If `num_class` is above 1, the default is `multi:softmax`."),
         Parameter("base_score", None, Reals(Real()),
                   "The prediction before the first tree, one for all outputs or one each. By "
-                  "default it is fitted to the labels, or is 0.5 with `obj=`."),
+                  "default it is fitted to the labels, or is 0.5 with `obj=`. With a "
+                  "`base_margin` in training, the default is a margin of 0."),
         Parameter("num_target", None, Integer(1, MAX_OUTPUTS),
                   "The number of label columns. If given, the labels must have as many."),
     ),

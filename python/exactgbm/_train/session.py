@@ -15,7 +15,7 @@ from .._model.state import BoosterState
 from .._params.parsing import Params, check_combination, objective_params, value_of
 from .evaluation import EvaluationSet, Score
 from .gradients import BoundObjective, custom_gradients
-from .margins import RunningMargins
+from .margins import RunningMargins, intercepts_beside_base_margin
 
 
 class ShardPlace(NamedTuple):
@@ -87,7 +87,7 @@ class Session:
     # For replaying rounds that were grown before
 
     def gradients(self) -> tuple[Margins, Margins]:
-        """Return the g and h that `advance` would fit the next round to."""
+        """Return the next round's g and h, before a built-in objective steadies them."""
         self._follow_params()
         if self.obj is None:
             return self.loss.gradients(self.kept_margins, self.context)
@@ -113,6 +113,8 @@ class Session:
             fitted = None
             if self.obj is None and "base_score" not in params:
                 fitted = self._built_in_objective(params).intercepts(self.context)
+            if rows.base_margin is not None:
+                fitted = intercepts_beside_base_margin(params, outputs)
             model = new_model(params, rows.schema, outputs, fitted)
         if model.schema != rows.schema:
             # New categories got new codes. No split lists those, so they go with missing values.

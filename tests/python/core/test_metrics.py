@@ -135,9 +135,10 @@ XGBOOST = [
 def test_matches_xgboost(name, case):
     # XGBoost ignores weights in Cox's metric, and in NDCG for queries with nothing relevant.
     sample = draw(case, 400, weighted=not name.startswith(("cox", "ndcg")))
-    sample = replace(sample, margins=sample.margins.round(1))
-    if case.ranks:
+    if case.ranks:  # without ties, which XGBoost leaves in the order of the rows
         sample.label[:, :QUERY_ROWS] = 0
+    else:
+        sample = replace(sample, margins=sample.margins.round(1))
     data = xgboost.DMatrix(
         np.zeros((sample.rows, 1)), base_margin=sample.margins.T, **sample.xgboost_arguments()
     )

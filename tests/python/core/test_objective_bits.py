@@ -15,9 +15,11 @@ ONE_ORDER = ("reg:absoluteerror", "reg:quantileerror", "survival:cox")
 def outcome(case, sample, context):
     """What is computed for each row, and what is computed over all rows."""
     objective, margins = case.objective(sample), sample.margins
-    by_row = np.array([*objective.gradients(margins, context), _core.transform(case.name, margins)])
+    *steady, factors = objective.steady_gradients(margins, context)
+    predictions = _core.transform(case.name, margins)
+    by_row = np.array([*objective.gradients(margins, context), *steady, predictions])
     metric = case.metric(_core.default_metric(case.name, case.params), sample)
-    overall = [*objective.intercepts(context), metric.evaluate(margins, context)]
+    overall = [*factors, *objective.intercepts(context), metric.evaluate(margins, context)]
     return by_row, overall if case.ranks else [*overall, objective.loss(margins, context)]
 
 

@@ -178,7 +178,7 @@ def test_a_weightless_row_is_as_if_deleted(case, weighted):
 SMOOTH = [
     case
     for case in WITH_LOSS
-    if case.name not in (*REFITTED, "reg:squaredlogerror", "binary:hinge")
+    if case.name not in (*REFITTED, "binary:hinge")
     and "scale_pos_weight" not in case.params
     and case.params.get("num_class") != 5  # an absent class has no best margin
 ]
@@ -200,7 +200,7 @@ def test_the_intercept_minimises_the_loss(case):
     ("name", "params", "labels", "expected"),
     [
         ("reg:squarederror", {}, [1e9, 1e9 + 1], 1e9 + 0.5),
-        ("reg:squaredlogerror", {}, [np.e - 1], 0.5),
+        ("reg:squaredlogerror", {}, [0, 8], 2),
         ("binary:logistic", {"scale_pos_weight": 3}, [0, 1], 1),
         ("binary:logistic", {}, [0, 0], special.logit(1e-6)),
         ("count:poisson", {}, [0, 0], np.log(1e-6)),
@@ -278,9 +278,20 @@ def test_extreme_margins_leave_g_and_h_finite(case):
     sample = draw(case, 400)
     sizes = [0, 1e-300, 30, 50, 400, 710, 800, 1e6, 1e150, 1e300]
     margins = np.random.default_rng(0).choice(sizes + [-s for s in sizes], sample.margins.shape)
-    g, h = gradients(case, replace(sample, margins=margins))
-    assert np.isfinite([g, h]).all()
-    assert (h >= 0).all()
+    steady = case.objective(sample).steady_gradients(margins, CONTEXT)[:2]
+    for g, h in (gradients(case, replace(sample, margins=margins)), steady):
+        assert np.isfinite([g, h]).all()
+        assert (h >= 0).all()
+
+
+@pytest.mark.parametrize(
+    "case", [case for case in DIFFERENTIATED if case.name not in REFITTED], ids=str
+)
+def test_the_steady_g_is_the_derivative_of_a_multiple_of_the_loss(case):
+    sample = draw(case)
+    g, _, factors = case.objective(sample).steady_gradients(sample.margins, CONTEXT)
+    assert min(factors) >= 1
+    assert_allclose(g, np.c_[factors] * gradients(case, sample)[0], rtol=1e-14)
 
 
 @pytest.mark.parametrize("distribution", ["normal", "logistic", "extreme"])

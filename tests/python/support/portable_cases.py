@@ -36,9 +36,8 @@ def table(rows):
     return x, 2 * a * b + (c < 0.3) + (x[:, 3] % 3 == 1) + noise
 
 
-def train(objective, rows, params, rounds):
+def matrix(objective, rows):
     x, signal = table(rows)
-    kind, needed = TASKS[objective]
     targets = {
         "binary": {"label": signal > 1.7},
         "classes": {"label": np.digitize(signal, [1.2, 2])},
@@ -48,6 +47,10 @@ def train(objective, rows, params, rounds):
             "label_lower_bound": signal,
             "label_upper_bound": np.where(x[:, 1] == 0, np.inf, 2 * signal),
         },
-    }[kind]
-    dtrain = egb.DMatrix(x, feature_types=["q", "q", "q", "c"], **targets)
-    return egb.train({"objective": objective} | needed | params, dtrain, rounds)
+    }[TASKS[objective][0]]
+    return egb.DMatrix(x, feature_types=["q", "q", "q", "c"], **targets)
+
+
+def train(objective, rows, params, rounds):
+    params = {"objective": objective} | TASKS[objective][1] | params
+    return egb.train(params, matrix(objective, rows), rounds)
