@@ -64,8 +64,6 @@ class EarlyStopping(TrainingCallback):
         min_delta: How much a score must beat the best one by.
     """
 
-    _found_maximize: bool | None = None  # in this training
-
     def __init__(
         self,
         rounds: int,
@@ -86,7 +84,7 @@ class EarlyStopping(TrainingCallback):
         self._waited = 0
 
     def before_training(self, model: Any) -> Any:
-        self._best, self._waited, self._found_maximize = None, 0, None
+        self._best, self._waited = None, 0
         return model
 
     def after_iteration(self, model: Any, epoch: int, evals_log: _EvalsLog) -> bool:
@@ -97,9 +95,9 @@ class EarlyStopping(TrainingCallback):
         metric = _named_or_last("metric_name", self.metric_name, metrics)
         score = metrics[metric][-1]
         score = score[0] if isinstance(score, tuple) else score
-        if self.maximize is None and self._found_maximize is None and not math.isnan(score):
-            self._found_maximize = higher_is_better(data, metric)
-        maximize = self._found_maximize if self.maximize is None else self.maximize
+        maximize = self.maximize
+        if maximize is None and not math.isnan(score):
+            maximize = higher_is_better(data, metric)
         merit = score if maximize else -score
         if math.isnan(score) or (self._best is not None and merit <= self._best + self.min_delta):
             self._waited += 1

@@ -4,6 +4,7 @@ Callbacks see only names and numbers, and may be wrapped in others. So the train
 leaves a judge here, which can try its custom metric.
 """
 
+import functools
 import re
 import warnings
 from collections.abc import Callable, Iterator
@@ -21,7 +22,7 @@ _judge: ContextVar[Judge | None] = ContextVar("judge", default=None)
 
 @contextmanager
 def judged_by(judge: Judge) -> Iterator[None]:
-    token = _judge.set(judge)
+    token = _judge.set(functools.cache(judge))  # it is asked after every round
     try:
         yield
     finally:
