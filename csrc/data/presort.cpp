@@ -10,6 +10,7 @@
 #include "runtime/cancellation.h"
 #include "runtime/prefetch.h"
 #include "tuning/constants.h"
+#include "tuning/cost_model.h"
 
 namespace exactgbm {
 namespace {
@@ -35,7 +36,7 @@ size_t digit_of(uint64_t record, int digit) {
 
 // Returns whichever of the two arrays ends up with the sorted records.
 uint64_t* sort_records(uint64_t* records, uint64_t* spare, size_t count) {
-  if (count < tuning::kFewRecords) {
+  if (!CostModel::sorts_by_radix(count)) {
     std::sort(records, records + count);
     return records;
   }

@@ -7,14 +7,13 @@
 #include "gradients/grid_kernels.h"
 #include "runtime/errors.h"
 #include "runtime/exact_sum.h"
-#include "tuning/constants.h"
 
 namespace exactgbm {
 namespace {
 
+constexpr size_t kRowsPerTask = 4096;
 // More than a rounded sum can be off by: 2^12 roundings in a task, and 2^25 tasks in all shards.
 constexpr double kSumError = 0x1p-26;
-static_assert(tuning::kGridGrain == 1 << 12);
 // Keeps the scale itself a normal number.
 constexpr int kLowestExponent = -1000;
 
@@ -50,9 +49,9 @@ int exponent_of(double rounded_sum, std::span<const GradientPair> pairs,
 GradientGrid move_onto_grid(std::span<GradientPair> pairs, double lambda, ThreadPool& pool,
                             Peers& peers) {
   const GridKernels& kernels = grid_kernels();
-  std::vector<GradientPair> parts(pairs.size() / tuning::kGridGrain + 1);
-  pool.run_ranges(pairs.size(), tuning::kGridGrain, [&](size_t begin, size_t end, int) {
-    parts[begin / tuning::kGridGrain] = kernels.sum_magnitudes(&pairs[begin], end - begin);
+  std::vector<GradientPair> parts(pairs.size() / kRowsPerTask + 1);
+  pool.run_ranges(pairs.size(), kRowsPerTask, [&](size_t begin, size_t end, int) {
+    parts[begin / kRowsPerTask] = kernels.sum_magnitudes(&pairs[begin], end - begin);
   });
   double sums[2] = {};
   for (const GradientPair& part : parts) {
@@ -73,7 +72,7 @@ GradientGrid move_onto_grid(std::span<GradientPair> pairs, double lambda, Thread
 
   const GradientPair scale{std::ldexp(1, -grid.g_exponent), std::ldexp(1, -grid.h_exponent)};
   std::atomic<bool> negative = false;
-  pool.run_ranges(pairs.size(), tuning::kGridGrain, [&](size_t begin, size_t end, int) {
+  pool.run_ranges(pairs.size(), kRowsPerTask, [&](size_t begin, size_t end, int) {
     if (kernels.round_to_units(&pairs[begin], end - begin, scale, grid.unit)) negative = true;
   });
   grid.any_negative_h = negative;

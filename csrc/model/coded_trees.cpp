@@ -7,7 +7,6 @@
 namespace exactgbm {
 namespace {
 
-// A subset has a bit for every code of its feature, which could dwarf the trees themselves.
 bool subsets_fit(TreeSpan trees, const CodeBook& book) {
   size_t bits = 0, items = 0;
   for (const auto& tree : trees) {
@@ -17,7 +16,7 @@ bool subsets_fit(TreeSpan trees, const CodeBook& book) {
       bits += book.missing_right(book.slot_of(node.feature)) + 32;
     }
   }
-  return bits <= tuning::kSubsetBitsPerItem * items && bits < size_t{1} << 31;
+  return bits < size_t{1} << 31 && CostModel::codes_subsets(bits, items);
 }
 
 // The top ends above the first categorical split.

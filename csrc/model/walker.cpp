@@ -6,6 +6,7 @@
 #include "runtime/cancellation.h"
 #include "runtime/errors.h"
 #include "tuning/constants.h"
+#include "tuning/cost_model.h"
 
 namespace exactgbm {
 namespace {
@@ -21,15 +22,17 @@ Walker::Walker(Ensemble ensemble)
   size_t nodes = 0;
   for (const auto& tree : ensemble_.trees) nodes += tree->nodes.size();
   if (nodes >= size_t{1} << 32) refuse("a model must have fewer than 2^32 nodes");
-  has_many_levels_ = std::ranges::any_of(ensemble_.trees, [](const auto& tree) {
-    return std::ranges::any_of(tree->categories,
-                               [](Category level) { return level >= tuning::kMostSubsetBits; });
-  });
+  Category highest_level = 0;
+  for (const auto& tree : ensemble_.trees) {
+    for (Category level : tree->categories) highest_level = std::max(highest_level, level);
+  }
+  has_many_levels_ = CostModel::has_many_levels(highest_level);
   steps_.reserve(nodes);
   values_.reserve(nodes);
   for (const auto& tree : ensemble_.trees) append(*tree);
   if (!masks_.empty()) masks_.resize(nodes);
   lay_out_subsets();
+  reads_ahead_ = CostModel::reads_ahead(2 * used_features_.size(), summed_depth_);
 }
 
 void Walker::append(const Tree& tree) {
@@ -186,7 +189,7 @@ void Walker::add_one(const Value* row, ptrdiff_t stride, double* margins,
     add_trees_in_step<kCategorical, tuning::kTreesInStep>(0, read, margins, output_stride);
   };
   const size_t count = 2 * used_features_.size();
-  if (count > std::min(tuning::kMostReadingsAhead, summed_depth_)) {
+  if (!reads_ahead_ || count > tuning::kMostReadingsAhead) {
     return add(
         [&](int, uint32_t reading) { return read_value<kCategorical>(row, stride, reading); });
   }
@@ -233,20 +236,20 @@ void Walker::add_rows_in_step(const Table& table, const Value* values, size_t be
 
 // Reads each cell once for all the trees, and then takes every kind of step without a branch.
 void Walker::add_rows_by_bits(const Table& table, size_t begin, size_t end, double* margins) const {
-  struct Cell {
+  struct BitReading {
     double value;
     size_t level_start;  // level * stride
   };
   constexpr int kRows = tuning::kRowsInStep;
   const size_t readings = 2 * used_features_.size();
-  std::vector<Cell> cells((end - begin + kRows - 1) / kRows * kRows * readings);
+  std::vector<BitReading> ahead((end - begin + kRows - 1) / kRows * kRows * readings);
   for (size_t row = begin; row < end; ++row) {
     for (size_t used = 0; used < used_features_.size(); ++used) {
       const double x = ensemble_.input(table.at(row, used_features_[used]));
       const auto [stride, levels] = level_bits_[used];
       const bool has_bits = x >= 0 && x < levels && static_cast<uint32_t>(x) == x;
       const size_t level = has_bits ? static_cast<uint32_t>(x) : size_t{levels} + std::isnan(x);
-      Cell* both = &cells[(row - begin) * readings + 2 * used];
+      BitReading* both = &ahead[(row - begin) * readings + 2 * used];
       both[0] = {x, level * stride};
       both[1] = {std::isnan(x) ? INFINITY : x, level * stride};
     }
@@ -257,7 +260,7 @@ void Walker::add_rows_by_bits(const Table& table, size_t begin, size_t end, doub
   for_each_until_cancelled<256>(roots_.size(), [&](size_t tree) {
     const Root root = roots_[tree];
     for (size_t first = begin; first < end; first += kRows) {
-      const Cell* rows = &cells[(first - begin) * readings];
+      const BitReading* rows = &ahead[(first - begin) * readings];
       uint32_t at[kRows];
       std::ranges::fill(at, root.step);
       const auto is_leaf = [&](uint32_t step) { return steps[step].left == step; };
@@ -266,10 +269,11 @@ void Walker::add_rows_by_bits(const Table& table, size_t begin, size_t end, doub
 #pragma GCC unroll 16
         for (int i = 0; i < kRows; ++i) {
           const Step& step = steps[at[i]];
-          const Cell& cell = rows[i * readings + step.reading];
+          const BitReading& reading = rows[i * readings + step.reading];
           const size_t first_bit = first_bits[at[i]];
-          const size_t bit = first_bit + (cell.level_start & -size_t{first_bit != 0});
-          at[i] = step.left + ((cell.value >= step.threshold) | (words[bit / 64] >> bit % 64 & 1));
+          const size_t bit = first_bit + (reading.level_start & -size_t{first_bit != 0});
+          at[i] =
+              step.left + ((reading.value >= step.threshold) | (words[bit / 64] >> bit % 64 & 1));
         }
       }
       double* sums = margins + root.output * table.rows + first;
@@ -279,11 +283,8 @@ void Walker::add_rows_by_bits(const Table& table, size_t begin, size_t end, doub
 }
 
 void Walker::add_rows(const Table& table, double* margins, ThreadPool& pool) const {
-  if (!first_bits_.empty() && used_features_.size() < summed_depth_) {
-    // A task's cells take at most 256 KB, unless a single group of rows needs more.
-    const size_t groups = 8192 / (used_features_.size() * tuning::kRowsInStep);
-    const size_t grain =
-        std::clamp<size_t>(groups * tuning::kRowsInStep, tuning::kRowsInStep, tuning::kWalkGrain);
+  if (!first_bits_.empty() && reads_ahead_) {
+    const size_t grain = CostModel::rows_read_ahead(2 * used_features_.size());
     return pool.run_ranges(table.rows, grain, [&](size_t begin, size_t end, int) {
       add_rows_by_bits(table, begin, end, margins);
     });

@@ -93,7 +93,7 @@ class Walker {
   // levels, and bits for all that it lists.
   std::vector<size_t> first_bits_;
   size_t summed_depth_ = 0;
-  bool has_many_levels_ = false;
+  bool has_many_levels_ = false, reads_ahead_ = false;
 };
 
 }  // namespace exactgbm

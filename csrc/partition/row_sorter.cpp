@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "tuning/constants.h"
+#include "tuning/cost_model.h"
 
 namespace exactgbm {
 
@@ -38,7 +39,7 @@ void RowSorter::deal(std::span<Item> items, Item* dealt) {
 void RowSorter::sort(Values values, std::span<RowIndex> rows) {
   Item* items = items_.reserve(2 * rows.size());
   for (size_t i = 0; i < rows.size(); ++i) items[i] = {values[rows[i]], rows[i], 0};
-  if (rows.size() > tuning::kFewItems) {
+  if (CostModel::deals_rows(rows.size())) {
     deal({items, rows.size()}, items + rows.size());
     items += rows.size();
   }

@@ -21,10 +21,10 @@ Simd best_simd() {
 
 Simd parse_simd(const std::string& name) {
   std::string choices;
-  int level = 0;
+  int number = 0;
   for (const std::string& supported : supported_simd()) {
-    if (name == supported) return static_cast<Simd>(level);
-    choices += (level++ ? ", " : "") + supported;
+    if (name == supported) return static_cast<Simd>(number);
+    choices += (number++ ? ", " : "") + supported;
   }
   refuse("EXACTGBM_SIMD is '", name, "', but this processor supports only: ", choices);
 }
@@ -52,8 +52,8 @@ std::string simd_name(Simd simd) {
 
 std::vector<std::string> supported_simd() {
   std::vector<std::string> names;
-  for (int level = 0; level <= static_cast<int>(best_simd()); ++level) {
-    names.push_back(simd_name(static_cast<Simd>(level)));
+  for (int number = 0; number <= static_cast<int>(best_simd()); ++number) {
+    names.push_back(simd_name(static_cast<Simd>(number)));
   }
   return names;
 }

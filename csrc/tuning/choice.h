@@ -9,6 +9,7 @@ namespace exactgbm {
 enum class Choice {
   kKeepThin,           // leave a sparse column as a list of entries?
   kCodeThinColumn,     // give a thin column bins, and not enumerate it?
+  kRadixSort,          // a column, and not sort it by comparing?
   kManyCodes,          // for a many-valued column
   kSampleEdges,        // take the codes' edges from a sample of the values?
   kManyColumnsAtOnce,  // while coding
@@ -26,10 +27,14 @@ enum class Choice {
   kSkipLanes,  // look up the columns to fill, and not fill all of the panel?
   kLongStretches,
   kPick,            // find a stretch's rows in the node, and not in the sorted column?
+  kDealRows,        // into buckets, before picked rows are sorted?
   kCutWalk,         // into a task for each stretch?
   kExchange,        // go through the exchanges although there is no other shard?
   kSift,            // bound finer bins before rows are sent?
   kPredictByCodes,  // and not by walking?
+  kCodeSubsets,     // give categorical splits a bit for each code?
+  kReadAhead,       // work out a row's readings before its walks?
+  kManyLevels,      // lay a walk's categorical splits out level by level?
   kCount,
 };
 

@@ -1,8 +1,8 @@
 // Every number that was chosen for speed or memory, with its measurement. One without a measurement
 // is a first guess. None can change a model or a prediction.
 //
-// cost_model.h turns them into choices. Elsewhere they only size loops and buffers. This file holds
-// nothing but constants, so kernels may include it.
+// cost_model.h turns them into choices. Elsewhere they size loops, buffers and tables. This file
+// holds nothing but constants, so kernels may include it.
 #pragma once
 
 #include <cstddef>
@@ -31,7 +31,6 @@ inline constexpr size_t kSoftmaxGrain = kRowGrain / 4;
 inline constexpr size_t kAftGrain = kRowGrain / 16;
 // Queries have tens of rows, and ranking spends about 100 ns on each.
 inline constexpr size_t kQueryGrain = 16;
-inline constexpr size_t kGridGrain = 4096;
 // Softmax passes over a tile three times. This many rows of ten classes fit in 32 KB of cache.
 inline constexpr size_t kSoftmaxTileRows = 128;
 
@@ -44,6 +43,9 @@ inline constexpr size_t kThinRatio = 4;
 inline constexpr size_t kLeastEntriesPerBin = 16;
 // A column with at most this many distinct values gets one code for each.
 inline constexpr size_t kFewValues = 256;
+// Enough codes to zoom in: one for 16 to 32 rows, or about 16 sqrt(rows) if that is fewer. Twice as
+// many took 4% longer.
+inline constexpr int kRowBitsPerCode = 5, kCodeBitsBeyondRoot = 4;
 // Enough columns to write 16 bytes a row at once, few enough to keep their scratch memory small.
 inline constexpr size_t kLeastColumnsAtOnce = 8;
 // Shards tell each other at most one value in this many.
@@ -112,6 +114,8 @@ inline constexpr double kFinenessForNoise = 3;
 // Nanoseconds for each row and column of a refill. At 2, step-like labels took 45% longer; at 0.35,
 // deep trees took 6% longer.
 inline constexpr double kRefillCost = 0.7;
+// Clearing and bounding the bins of m rows costs as much as 16 sqrt(m) + 32 more of them.
+inline constexpr double kRefillRowsPerRoot = 16, kRefillLeastRows = 32;
 // A refill must leave less open even where the centre was right, so its bins are finer. 1 did as
 // well, and 2.5 took 5% longer.
 inline constexpr double kRefillFineness = 1.5;
@@ -127,6 +131,10 @@ inline constexpr size_t kCachedBytesPerThread = 1 << 20;
 inline constexpr size_t kFillTasksPerThread = 4;  // on two cores, 1 and 2 did as well
 // Work is counted in adds. In profiles, clearing and bounding a pair took about this many.
 inline constexpr size_t kAddsPerPair = 4;
+// The same for fetching a row, and for a thin entry, whose place has to be loaded.
+inline constexpr size_t kAddsPerRow = 2, kAddsPerEntry = 2;
+// Looking a panel's lanes up costs a third more for each, so it pays once a quarter can be skipped.
+inline constexpr double kMostWantedShare = 0.75;
 // A part of the rows must add this many times as much as it has to clear and merge. 1 to 8 did
 // alike.
 inline constexpr size_t kLeastAddsPerPair = 4;
@@ -141,6 +149,8 @@ inline constexpr size_t kOffsetsAhead = 4;
 
 // Bins are first tried in groups of this many, which saves 3% of a training on average.
 inline constexpr int kBinGroup = 4;
+// Nanoseconds for the few columns that are scanned again, by sqrt(rows), and for a look at each.
+inline constexpr size_t kBoundingCostPerRoot = 32, kBoundingCostPerColumn = 2;
 // Longer stretches are cut, so that threads can share them.
 inline constexpr uint32_t kMostStretchBins = 32;
 // Nanoseconds for each entry walked past, each row tested while picking, each row that is sorted,
@@ -192,6 +202,8 @@ inline constexpr int kRowsInStep = 8;
 inline constexpr int32_t kMostSubsetBits = 4096;
 // A row's readings are worked out ahead of the walk if they fit in 32 kB of stack.
 inline constexpr size_t kMostReadingsAhead = 2048;
+// Where several rows are read ahead, a task's readings take 256 KB, or one group's if that is more.
+inline constexpr size_t kReadingsPerTask = 16384;
 inline constexpr size_t kWalkGrain = 512, kPlainWalkGrain = 256;
 // A task of SHAP values keeps at most about this many sums.
 inline constexpr size_t kMostShapSums = 1 << 20;

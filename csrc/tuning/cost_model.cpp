@@ -31,10 +31,13 @@ bool CostModel::codes_thin_column(size_t codes, size_t entries) {
   return decide(Choice::kCodeThinColumn, codes * kLeastEntriesPerBin < entries);
 }
 
-// Enough to zoom in: a code for 16 to 32 rows, or about 16 sqrt(rows) if that is fewer. Twice as
-// many took 4% longer.
+bool CostModel::sorts_by_radix(size_t records) {
+  return records > 0 && decide(Choice::kRadixSort, records >= kFewRecords);
+}
+
 size_t CostModel::codes_for(size_t rows, int most_bits) {
-  const int bits = std::bit_width(rows), wanted = std::min(bits - 5, bits / 2 + 4);
+  const int bits = std::bit_width(rows);
+  const int wanted = std::min(bits - kRowBitsPerCode, bits / 2 + kCodeBitsBeyondRoot);
   return size_t{1} << within(Choice::kManyCodes, std::max(wanted, 0), 8, most_bits);
 }
 
@@ -90,8 +93,8 @@ bool CostModel::is_lopsided(size_t adds, size_t parent_pairs) const {
 }
 
 bool CostModel::refills(size_t rows, size_t columns, double refinement_time) {
-  // The terms beyond the rows stand for clearing and bounding the bins.
-  const double adds = (rows + 16 * std::sqrt(rows) + 32) * panel_adds_per_row(columns);
+  const double adds = (rows + kRefillRowsPerRoot * std::sqrt(rows) + kRefillLeastRows) *
+                      panel_adds_per_row(columns);
   return decide(Choice::kRefill, refinement_time > kRefillCost * adds);
 }
 
@@ -101,9 +104,10 @@ bool CostModel::evicts(size_t lent_bytes) {
 
 double CostModel::bin_time() const { return kBinCost * (alone() ? 1 : kSentBinFactor); }
 
-// Fetching a row costs two adds, and so does an entry, whose place has to be loaded.
-size_t CostModel::thin_adds_per_row(size_t entries_per_row) { return 2 * entries_per_row + 2; }
-size_t CostModel::panel_adds_per_row(size_t columns) { return columns + 2; }
+size_t CostModel::thin_adds_per_row(size_t entries_per_row) {
+  return kAddsPerEntry * entries_per_row + kAddsPerRow;
+}
+size_t CostModel::panel_adds_per_row(size_t columns) { return columns + kAddsPerRow; }
 
 size_t CostModel::fill_time(FillSize size) { return size.adds + kAddsPerPair * size.pairs; }
 
@@ -126,14 +130,12 @@ size_t CostModel::column_slices(FillSize size, size_t task_time, size_t columns,
   return within(Choice::kManyColumnSlices, slices, 1, columns);
 }
 
-// Looking lanes up costs a third more for each, so it pays once a quarter can be skipped.
 bool CostModel::skips_lanes(size_t wanted_lanes, size_t lanes) {
-  return decide(Choice::kSkipLanes, 4 * wanted_lanes <= 3 * lanes);
+  return decide(Choice::kSkipLanes, wanted_lanes <= kMostWantedShare * lanes);
 }
 
-// Every column is looked at, and a few are scanned.
 size_t CostModel::bounding_time(size_t rows, size_t columns) {
-  return 32 * std::sqrt(rows) + 2 * columns;
+  return kBoundingCostPerRoot * std::sqrt(rows) + kBoundingCostPerColumn * columns;
 }
 
 uint32_t CostModel::most_stretch_bins() {
@@ -147,6 +149,8 @@ double CostModel::refinement_time(OpenSize size) {
 bool CostModel::picks(OpenSize size) {
   return decide(Choice::kPick, picking_time(size) < walking_time(size));
 }
+
+bool CostModel::deals_rows(size_t rows) { return decide(Choice::kDealRows, rows > kFewItems); }
 
 bool CostModel::cuts_walk(OpenSize size) {
   return decide(Choice::kCutWalk, walking_time(size) >= kLongWalkNanoseconds);
@@ -165,6 +169,23 @@ bool CostModel::sifts(double bytes) { return decide(Choice::kSift, bytes > kExch
 bool CostModel::predicts_by_codes(size_t rows, bool sparse, size_t features, size_t summed_depth) {
   return decide(Choice::kPredictByCodes,
                 rows >= kLeastCodedRows && (sparse || features < summed_depth));
+}
+
+bool CostModel::codes_subsets(size_t bits, size_t items) {
+  return decide(Choice::kCodeSubsets, bits <= kSubsetBitsPerItem * items);
+}
+
+bool CostModel::reads_ahead(size_t readings, size_t summed_depth) {
+  return decide(Choice::kReadAhead, readings <= summed_depth);
+}
+
+bool CostModel::has_many_levels(int32_t highest_level) {
+  return decide(Choice::kManyLevels, highest_level >= kMostSubsetBits);
+}
+
+size_t CostModel::rows_read_ahead(size_t readings) {
+  const size_t groups = kReadingsPerTask / (readings * kRowsInStep);
+  return std::clamp<size_t>(groups * kRowsInStep, kRowsInStep, kWalkGrain);
 }
 
 size_t CostModel::blocks_per_prediction_task(size_t blocks, size_t block_bytes, int threads) {

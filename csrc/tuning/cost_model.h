@@ -32,6 +32,7 @@ class CostModel {
 
   static bool keeps_thin(size_t entries, size_t rows);
   static bool codes_thin_column(size_t codes, size_t entries);
+  static bool sorts_by_radix(size_t records);
   // Joint. A power of two, from 2^8 to 2^most_bits.
   static size_t codes_for(size_t rows, int most_bits);
   // Joint. Whether edges come from every `sample_step`-th value. Several shards have no other way.
@@ -84,6 +85,7 @@ class CostModel {
   static uint32_t most_stretch_bins();
   static double refinement_time(OpenSize size);
   static bool picks(OpenSize size);
+  static bool deals_rows(size_t rows);
   static bool cuts_walk(OpenSize size);
 
   // ---- Between shards
@@ -99,6 +101,11 @@ class CostModel {
   // ---- Predicting
 
   static bool predicts_by_codes(size_t rows, bool sparse, size_t features, size_t summed_depth);
+  // A subset has a bit for every code of its feature, which could dwarf the trees' own `items`.
+  static bool codes_subsets(size_t bits, size_t items);
+  static bool reads_ahead(size_t readings, size_t summed_depth);
+  static bool has_many_levels(int32_t highest_level);
+  static size_t rows_read_ahead(size_t readings);
   static size_t blocks_per_prediction_task(size_t blocks, size_t block_bytes, int threads);
 
  private:

@@ -94,7 +94,7 @@ class Booster:
         Args:
             data: A DMatrix, or anything that DMatrix takes. NaN is missing, and so are unseen
                 categories unless the parameter `unseen_categories` is "error".
-            output_margin: Return the sum (1) without the objective's transform.
+            output_margin: Return the sum of the trees, before the objective's transform.
             pred_leaf: Return each row's leaf in each tree, as int32 of shape (rows, trees).
             pred_contribs: Return SHAP values of shape (rows, [outputs,] features + 1), which sum to
                 the margin. The last column is the bias.
@@ -345,7 +345,7 @@ class Booster:
     ) -> list[str]:
         """Return each tree as "text" or "json". Numbers read back to the same float64.
 
-        `fmap` is a file of feature names in XGBoost's layout. `with_stats` adds gain (12) and H.
+        `fmap` is a file of feature names in XGBoost's layout. `with_stats` adds gains and covers.
         """
         checked("dump_format", dump_format, Choice("text", "json"))
         model = self._state.trained()
@@ -379,7 +379,7 @@ class Booster:
     def get_score(self, fmap: FilePath = "", importance_type: str = "weight") -> dict[str, float]:
         """Return the importance of each feature that some split uses, by name.
 
-        "weight" counts its splits. "gain" and "cover" average their (12) and H, and "total_gain"
+        "weight" counts its splits. "gain" and "cover" average their gains and H, and "total_gain"
         and "total_cover" add them up.
         """
         checked("importance_type", importance_type, IMPORTANCE_TYPE)

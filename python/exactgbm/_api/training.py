@@ -54,7 +54,7 @@ def train(
         evals_result: A dict that receives the scores, as `[set name][metric name][round]`.
         verbose_eval: Print the scores of every round, or of every so many rounds.
         xgb_model: A booster, a model file or its bytes, to add rounds to. It is not changed. The
-            parameters of its last round hold where `params` is silent; its best round is forgotten.
+            parameters that you leave out are those of its last round. Its best round is forgotten.
         callbacks: See `exactgbm.callback`.
         custom_metric: A function (predictions, data) -> (name, value), or a list of such pairs.
             With `obj` it receives margins instead.

@@ -22,7 +22,7 @@ _CLOCK = re.compile(r"(?:(-?\d{1,8}) days?,? \+?)?(\d\d?):(\d\d):(\d\d(?:\.\d+)?
 _TICKS = re.compile(r"(-?\d{1,19}) (week|day|hour|minute|(?:milli|micro|nano)?second)s")
 _SECONDS = {"week": 604800, "day": 86400, "hour": 3600, "minute": 60, "second": 1}
 _SECONDS_OF_PART = {"millisecond": 1e-3, "microsecond": 1e-6, "nanosecond": 1e-9}
-_BYTES = re.compile(r"""b('|")(?:(?!\1)[ -\[\]-~]|\\[\\'tnr]|\\x[0-9a-f]{2})*\1""")
+PRINTED_BYTES = re.compile(r"""b('|")(?:(?!\1)[ -\[\]-~]|\\[\\'tnr]|\\x[0-9a-f]{2})*\1""")
 _FIRST_CHARACTERS = frozenset("([b-0123456789")
 
 
@@ -34,7 +34,7 @@ def meaning(level: Level) -> Hashable:
         return level
     if found := _INTERVAL.fullmatch(level):
         return found[1], _end(found[2]), _end(found[3]), found[4]
-    if _BYTES.fullmatch(level):
+    if PRINTED_BYTES.fullmatch(level):
         return ast.literal_eval(level).decode(errors="surrogateescape")
     return time_meant(level) or level
 

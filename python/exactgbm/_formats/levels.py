@@ -1,20 +1,19 @@
 """The names of categories in files. They are training data, so a file holds only what it needs."""
 
 import ast
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 from .. import _core
 from .._data.scalars import Kind, Level
 from .._data.schema import Schema
+from .._data.spellings import PRINTED_BYTES
 
 # What a column of levels must be fed as, where float64 cannot hold them.
 WIDE_TYPES = ("int64", "text")
 # So few names are labels rather than records. They stay even if no split uses them, since XGBoost
 # refuses a frame unless it has the names of every categorical column.
 FEW_LEVELS = 32
-_PRINTED_BYTES = re.compile(r"""b(['"])(?:(?!\1)[ -\[\]-~]|\\[\\'nrt]|\\x[0-9a-f]{2})*\1""")
 
 
 def unused_named(schema: Schema, trees: list[_core.Tree]) -> list[int]:
@@ -55,6 +54,6 @@ def is_utf8(text: str) -> bool:
 
 def as_bytes(levels: Sequence[Level]) -> list[bytes] | None:
     """Return the values of a column of bytes, whose levels are named as Python prints them."""
-    if levels and all(isinstance(x, str) and _PRINTED_BYTES.fullmatch(x) for x in levels):
+    if levels and all(isinstance(x, str) and PRINTED_BYTES.fullmatch(x) for x in levels):
         return [ast.literal_eval(str(level)) for level in levels]
     return None
