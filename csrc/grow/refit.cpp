@@ -36,7 +36,7 @@ void refit_weights(GrownTree& grown, const Objective& objective, std::span<const
       rows.insert(rows.end(), own.begin(), own.end());
     }
     double& value = nodes[refitted[task]].value;
-    value = objective.refit(grown.tree.output, rows, margins, value, factor);
+    value = objective.refit({grown.tree.output, margins, factor, params.eta}, rows, value);
   });
 
   const double longest = params.max_delta_step > 0 ? params.max_delta_step : INFINITY;

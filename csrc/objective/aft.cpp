@@ -45,14 +45,17 @@ void AftLoss::differentiate(const double* margins, GradientPair* pairs, ThreadPo
 // however far the label. So h is held where a row's own step goes at least half the way to its
 // interval, and at most 2σ beyond. The normal distribution's l'' is there already.
 std::vector<double> AftLoss::steady(const double* margins, GradientPair* pairs, Workers workers) {
-  const double factor = lift(likelihood_.information(), workers);
+  const double factor = lift(likelihood_.central_curvature(), workers);
+  const double workable = workable_curvature(workers);
   workers.pool.run_ranges(rows(), tuning::kAftGrain, [&](size_t begin, size_t end, int) {
     for (size_t row = begin; row < end; ++row) {
       pairs[row] = weighted_derivatives(row, margins[row], [&](double g, double h) {
         const double distance = likelihood_.distance(row, margins[row]), pull = math::abs(g);
         const double scale = likelihood_.scale();
         if (distance > scale) h = math::min(h, 2 * pull / distance);
-        return GradientPair{factor * g, factor * math::max(h, pull / (distance + 2 * scale))};
+        h = factor * math::max(h, pull / (distance + 2 * scale));
+        // Rows that are far off can form a leaf, however small their h has become.
+        return GradientPair{factor * g, math::max(h, workable * math::min(pull * scale, 1.0))};
       });
     }
   });

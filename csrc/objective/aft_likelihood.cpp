@@ -105,8 +105,8 @@ double AftLikelihood::distance(size_t row, double margin) const {
   return math::abs(margin - math::clamp(margin, log_times_[row].low, log_times_[row].high));
 }
 
-double AftLikelihood::information() const {
-  return (distribution_ == Distribution::kLogistic ? 1. / 3 : 1) / scale_ / scale_;
+double AftLikelihood::central_curvature() const {
+  return (distribution_ == Distribution::kLogistic ? 0.5 : 1) / scale_ / scale_;
 }
 
 double AftLikelihood::value(size_t row, double margin) const {

@@ -21,8 +21,8 @@ class AftLikelihood {
   Derivatives<double> derivatives(size_t row, double margin) const;
   // How far the margin lies outside the row's interval.
   double distance(size_t row, double margin) const;
-  // The mean h of exact times that follow the model.
-  double information() const;
+  // The h of an exact time that is predicted exactly.
+  double central_curvature() const;
 
  private:
   struct Interval {

@@ -32,13 +32,16 @@ std::vector<double> Loss::steady(const double* margins, GradientPair* pairs, Wor
 // λ and min_child_weight default to 1, which stands for 1 / h rows. Where h is tiny only because of
 // the labels' unit, that would be all rows. So it stands for at most n^(2/3) / 4 of n rows, which
 // grows as the best bin of a histogram does.
-double Loss::lift(double curvature, Workers workers) {
+double Loss::workable_curvature(Workers workers) {
   if (!total_weight_) {
     const auto one = [](size_t) { return 1.0; };
     total_weight_ = weighted_sum(rows(), weights_from(targets_), workers, one).weight;
   }
-  const double least = math::min(4 * math::exp(-2. / 3 * math::log(*total_weight_)), 1.0);
-  return math::clamp(least / curvature, 1, 1e150);
+  return math::min(4 * math::exp(-2. / 3 * math::log(*total_weight_)), 1.0);
+}
+
+double Loss::lift(double curvature, Workers workers) {
+  return math::clamp(workable_curvature(workers) / curvature, 1, 1e150);
 }
 
 }  // namespace exactgbm

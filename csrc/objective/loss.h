@@ -39,7 +39,9 @@ class Loss : public Objective {
 
   // Likewise `steady_gradients`.
   virtual std::vector<double> steady(const double* margins, GradientPair* pairs, Workers workers);
-  // The factor of l, at least 1, for a loss whose rows typically have this h before weighting.
+  // The least h, before weighting, that lets enough rows form a leaf.
+  double workable_curvature(Workers workers);
+  // The factor of l, at least 1, that raises a typical row's h to that.
   double lift(double curvature, Workers workers);
 
   std::string name_;

@@ -9,6 +9,14 @@
 
 namespace exactgbm {
 
+// What the leaves of a tree share while they are refitted.
+struct RefittedTree {
+  int output;
+  std::span<const double> margins;  // of that output
+  double factor;                    // that came with its steady gradients
+  double eta;
+};
+
 // A loss l, bound to the labels and weights of one shard's rows.
 //
 // Margins and gradients lie output by output: row i of output k is at k * rows + i.
@@ -36,10 +44,9 @@ class Objective {
 
   // Whether a leaf's weight (10) goes through `refit`.
   virtual bool refits_leaves() const { return false; }
-  // The step for `rows` in place of `weight`, given one output's margins and factor. Thread-safe.
-  virtual double refit(int /*output*/, std::span<const RowIndex> /*rows*/,
-                       std::span<const double> /*margins*/, double weight,
-                       double /*factor*/) const {
+  // The step for `rows` in place of `weight`. Thread-safe.
+  virtual double refit(const RefittedTree& /*tree*/, std::span<const RowIndex> /*rows*/,
+                       double weight) const {
     return weight;
   }
 };

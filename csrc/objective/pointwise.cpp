@@ -90,15 +90,16 @@ Steadying PointwiseLoss::steadying(Output& output, const double* margins, Worker
   if (refits_leaves()) {
     by.width = typical_residual(output, margins, workers);
   } else if (formula_ == Formula::kSquaredLog) {
-    // The rows with the largest margins have the least h, so they count most. Most rows then have
-    // more than the h that this comes to, which the 2 allows for.
+    // The rows with the largest margins have the least h, so they count most.
     const auto size = [&](size_t row) { return math::max(margins[row] + 1, 1.0); };
-    by.scale = lift(2 * moment(1, size) / moment(3, size), workers);
+    by.scale = lift(moment(1, size) / moment(3, size), workers);
+    by.least_h = workable_curvature(workers);
   } else if (formula_ == Formula::kPseudoHuber) {
     const double slope = output.parameter;
     const auto residual = [&](size_t row) { return (margins[row] - output.labels[row]) / slope; };
     by.width = math::max(kHuberWidth * typical_residual(output, margins, workers), slope);
     by.scale = lift(1 / math::sqrt(moment(2, residual)), workers);
+    by.least_h = workable_curvature(workers);
   } else if (formula_ == Formula::kPoisson || formula_ == Formula::kTweedie) {
     if (!output.lift_of_rates) output.lift_of_rates = lift_of_rates(output, workers);
     by.scale = *output.lift_of_rates;

@@ -14,6 +14,7 @@ namespace {
 constexpr double kStandardErrors = 3;
 // Smoothing moves the best step by about this many of its widths.
 constexpr double kSmoothingBias = 2;
+constexpr double kUsualEta = 0.3;
 
 struct Residual {
   double value, weight;
@@ -122,18 +123,20 @@ double QuantileLoss::best_step(int output, std::span<const RowIndex> rows,
 // (10) is cautious, which suits noise but takes hundreds of rounds to cross a wide gap. The leaf's
 // own quantile crosses it at once, but fits noise too. So (10) moves only where it lies outside a
 // confidence interval for that quantile.
-double QuantileLoss::refit(int output, std::span<const RowIndex> rows,
-                           std::span<const double> margins, double weight, double factor) const {
-  const Output& own = outputs_[output];
-  Residuals residuals(targets_, own.labels, equal_weights_ ? nullptr : own.weights, rows, margins);
+double QuantileLoss::refit(const RefittedTree& tree, std::span<const RowIndex> rows,
+                           double weight) const {
+  const Output& own = outputs_[tree.output];
+  Residuals residuals(targets_, own.labels, equal_weights_ ? nullptr : own.weights, rows,
+                      tree.margins);
+  const double typical_residual = tree.factor;
   const double count = residuals.effective_count(), alpha = own.parameter;
   if (count < kStandardErrors * kStandardErrors) return weight;
   const double error = kStandardErrors * math::sqrt(alpha * (1 - alpha) / count);
   const double bias =
-      formula_ == Formula::kPinball ? kSmoothingBias * steady::kPinballWidth * factor : 0;
-  // A small leaf of tied labels has no spread, though new rows will. `factor` is a typical
-  // residual.
-  const double unseen = factor * (1 - static_cast<double>(rows.size()) / margins.size());
+      formula_ == Formula::kPinball ? kSmoothingBias * steady::kPinballWidth * typical_residual : 0;
+  // A small leaf of tied labels has no spread, though new rows will.
+  const double unseen =
+      typical_residual * (1 - static_cast<double>(rows.size()) / tree.margins.size());
   for (const double side : {-1.0, 1.0}) {
     // Whether (10) lies past an end of the interval, and by how much.
     const auto excess = [&](double end) { return math::max(side * (weight - end) - bias, 0.0); };
@@ -143,8 +146,10 @@ double QuantileLoss::refit(int output, std::span<const RowIndex> rows,
     if (bounded && likely == 0) continue;
     const double certain = excess(residuals.beyond(side) + side * unseen);
     // Errors on one side of an outer quantile cost more, and a leaf that is moved that way takes
-    // some of its rows too far. So it goes only a part of the way.
-    const double share = math::min(2 * (side > 0 ? 1 - alpha : alpha), 1.0);
+    // some of its rows too far. So it goes only a part of the way, unless eta sees to that.
+    const double share = math::min(
+        2 * (side > 0 ? 1 - alpha : alpha) * kUsualEta / math::clamp(tree.eta, 1e-9, kUsualEta),
+        1.0);
     const double move = math::max(share * likely, certain);
     if (move > 0) return weight - side * move;
   }

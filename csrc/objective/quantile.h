@@ -11,8 +11,8 @@ class QuantileLoss final : public PointwiseLoss {
 
   void join(Peers& peers) override { refuse_shards(peers, name_); }
   bool refits_leaves() const override { return true; }
-  double refit(int output, std::span<const RowIndex> rows, std::span<const double> margins,
-               double weight, double factor) const override;
+  double refit(const RefittedTree& tree, std::span<const RowIndex> rows,
+               double weight) const override;
   // The step that minimises the loss of `rows`.
   double best_step(int output, std::span<const RowIndex> rows,
                    std::span<const double> margins) const;

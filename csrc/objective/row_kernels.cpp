@@ -56,7 +56,8 @@ EXACTGBM_INLINE void store_weighted(Derivatives<Real> d, const double* weights, 
   with_steady_formula(formula, by, [=](const auto loss) {
     for_lanes(rows, [=]<class Real>(Real, size_t row) {
       const auto [g, h] = loss.derivatives(load<Real>(margins + row), load<Real>(labels + row));
-      store_weighted<Real>({g * by.scale, h * by.scale}, weights, row, pairs);
+      store_weighted<Real>({g * by.scale, math::max(h * by.scale, by.least_h)}, weights, row,
+                           pairs);
     });
   });
 }

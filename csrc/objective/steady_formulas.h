@@ -10,9 +10,10 @@ namespace exactgbm {
 
 // What a round's residuals decide for one output.
 struct Steadying {
-  double parameter;  // the formula's own
-  double width = 1;  // of the residuals that a kink is smoothed over
-  double scale = 1;  // multiplies g and h
+  double parameter;    // the formula's own
+  double width = 1;    // of the residuals that a kink is smoothed over
+  double scale = 1;    // multiplies g and h
+  double least_h = 0;  // after that
 };
 
 namespace steady {

@@ -52,7 +52,7 @@ def test_the_suite_covers_every_objective():
     "labels", [(1, 3), (10, 1000), (1e5, 3e5), (1, 1e5), (1e-3, 3e-3)], ids=str
 )
 def test_two_groups_get_their_labels(params, labels):
-    for sizes, weight in [((50, 50), None), ((30, 70), weights(100)), ((80, 20), None)]:
+    for sizes, weight in [((50, 50), None), ((30, 70), weights(100)), ((90, 10), None)]:
         booster = fit(
             params, groups(sizes), weight=weight, **targets(params, np.repeat(labels, sizes))
         )
@@ -71,16 +71,18 @@ def test_a_quantile_leaves_the_label_that_most_rows_have(params, sizes):
 def test_a_smooth_signal_is_learnt_as_well_as_xgboost_learns_it(params, kind):
     (x, signal), (new_x, new_signal) = smooth_signal(600, 0), smooth_signal(3000, 1)
     y, new_y = LABELS[kind](signal), LABELS[kind](new_signal)
-    arguments = targets(params, y, censored=np.arange(len(y)) % 5 == 0)
+    limit = np.quantile(y, 0.8) if kind in ("near 1e5", "skewed") else np.inf
+    arguments = targets(params, y, limit)
     if kind in ("near 10", "capped"):
         arguments["weight"] = weights(len(y))
-    booster = fit(params, x, 50, **arguments)
+    booster = fit(params, x, **arguments)
     predicted = booster.predict(new_x)
     assert np.isfinite(predicted).all()
     assert stats.spearmanr(predicted, new_signal).statistic > 0.6
-    theirs = fit(params, x, 50, xgboost, **arguments).inplace_predict(new_x)
+    theirs = fit(params, x, library=xgboost, **arguments).inplace_predict(new_x)
     with np.errstate(all="ignore"):
-        assert not loss(params, new_y, predicted) > 1.05 * loss(params, new_y, theirs)
+        bar = np.nan_to_num(1.05 * loss(params, new_y, theirs, limit), nan=np.inf)
+    assert loss(params, new_y, predicted, limit) <= bar
 
 
 @pytest.mark.parametrize("distribution", LAWS)

@@ -30,7 +30,10 @@ def test_four_tied_rows(labels):
 @pytest.mark.parametrize("seed", range(8))
 def test_ties_score_the_mean_over_their_orders(name, seed):
     random = np.random.default_rng(seed)
-    labels, margins = random.integers(4 if "ndcg" in name else 2, size=5), random.integers(3, size=5)
+    labels, margins = (
+        random.integers(4 if "ndcg" in name else 2, size=5),
+        random.integers(3, size=5),
+    )
     untied = [score(name, labels, margins + np.array(by) / 9) for by in permutations(range(5))]
     assert score(name, labels, margins) == pytest.approx(np.mean(untied), rel=1e-12)
 

@@ -52,17 +52,17 @@ def smooth_signal(rows, seed, noise=0.3):
     return x, 2 * x[:, 0] + np.sin(3 * x[:, 1]) + noise * random.normal(size=rows)
 
 
-def targets(params, y, censored=False):
-    """The arguments of a DMatrix. A censored row is known only to have lasted 70% of its time."""
+def targets(params, y, limit=np.inf):
+    """The arguments of a DMatrix. Survival times above `limit` are censored there."""
     if params["objective"] != "survival:aft":
         return {"label": y}
     return {
-        "label_lower_bound": np.where(censored, 0.7 * y, y),
-        "label_upper_bound": np.where(censored, np.inf, y),
+        "label_lower_bound": np.minimum(y, limit),
+        "label_upper_bound": np.where(y > limit, np.inf, y),
     }
 
 
-def loss(params, y, predicted):
+def loss(params, y, predicted, limit=np.inf):
     """The objective's mean loss, less what a perfect prediction would cost."""
     name, predicted = params["objective"], np.asarray(predicted, float)
     r = predicted - y
@@ -76,8 +76,9 @@ def loss(params, y, predicted):
         return np.mean(r * ((r > 0) - params.get("quantile_alpha", 0.5)))
     if name == "survival:aft":
         law = LAWS[params["aft_loss_distribution"]]
-        z = np.log(y / predicted) / params["aft_loss_distribution_scale"]
-        return np.mean(np.minimum(law.logpdf(0) - law.logpdf(z), 27))  # capped like the metric
+        z = np.log(np.minimum(y, limit) / predicted) / params["aft_loss_distribution_scale"]
+        costs = np.where(y > limit, -law.logsf(z), law.logpdf(0) - law.logpdf(z))
+        return np.mean(np.minimum(costs, 27))  # capped like the metric
     power = {"reg:gamma": 2, "count:poisson": 1}.get(name) or params["tweedie_variance_power"]
 
     def integral(exponent):  # of t^(exponent - 1), from y to the prediction
