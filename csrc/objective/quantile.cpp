@@ -14,7 +14,10 @@ namespace {
 constexpr double kStandardErrors = 3;
 // Smoothing moves the best step by about this many of its widths.
 constexpr double kSmoothingBias = 2;
-constexpr double kUsualEta = 0.3;
+// Up to the usual eta, a round takes a leaf at most this part of the way to an end of its interval,
+// times the share of rows beyond the quantile there. At the full pace, the held-out loss of the 0.9
+// quantile of diamond prices was 7% higher.
+constexpr double kPacePerTail = 0.6, kUsualEta = 0.3;
 
 struct Residual {
   double value, weight;
@@ -147,9 +150,9 @@ double QuantileLoss::refit(const RefittedTree& tree, std::span<const RowIndex> r
     const double certain = excess(residuals.beyond(side) + side * unseen);
     // Errors on one side of an outer quantile cost more, and a leaf that is moved that way takes
     // some of its rows too far. So it goes only a part of the way, unless eta sees to that.
-    const double share = math::min(
-        2 * (side > 0 ? 1 - alpha : alpha) * kUsualEta / math::clamp(tree.eta, 1e-9, kUsualEta),
-        1.0);
+    const double tail = side > 0 ? 1 - alpha : alpha;
+    const double share =
+        math::min(kPacePerTail * tail / math::clamp(tree.eta, 1e-9, kUsualEta), 1.0);
     const double move = math::max(share * likely, certain);
     if (move > 0) return weight - side * move;
   }

@@ -23,6 +23,15 @@ print(repr(pickle.load(sys.stdin.buffer)))
 """
 
 
+# Results that the first release got wrong, and the right ones.
+CORRECTED = {
+    # The digest of a model newly trained from a base_margin, whose intercept is now 0
+    "dmatrix-frame": ("4ec7662c49a2df75", "95ee53356dfc1e4f"),
+    # NDCG with tied predictions
+    "estimator-ranker": ("ndcg@32:0.9430951516898795", "ndcg@32:0.94597912065188"),
+}
+
+
 @pytest.fixture(scope="module")
 def fresh():
     return objects()
@@ -33,7 +42,8 @@ def pinned(name):
 
 
 def expected(name):
-    return json.loads((FOLDER / f"{name}.expected.json").read_bytes())
+    text = (FOLDER / f"{name}.expected.json").read_text()
+    return json.loads(text.replace(*CORRECTED[name]) if name in CORRECTED else text)
 
 
 def private_names(content):

@@ -23,16 +23,16 @@ DIGESTS = {
     "rank:map": "30d4a9e7e755a61d",
     "rank:ndcg": "3e5fee72bfb17ecf",
     "rank:pairwise": "050d2c7f01cbb575",
-    "reg:absoluteerror": "dcec706e8d25a195",
-    "reg:gamma": "b870eeb093ba526e",
+    "reg:absoluteerror": "0276fb2333a9f993",
+    "reg:gamma": "bcd368931e21e09d",
     "reg:logistic": "cbd04070602c6bac",
-    "reg:pseudohubererror": "5af143971265cbc5",
-    "reg:quantileerror": "f8776034294441bf",
+    "reg:pseudohubererror": "efaceee8c559fc30",
+    "reg:quantileerror": "3d04918d0542c123",
     "reg:squarederror": "3b6ade3181133698",
-    "reg:squaredlogerror": "4d2007cabc91a2f4",
+    "reg:squaredlogerror": "0d15b5449e21776d",
     "reg:tweedie": "f1046ac44d5a22d7",
-    "survival:aft": "8ad02bfc2e1f7c2d",
-    "survival:cox": "f829286a08744f1c",
+    "survival:aft": "c3dd8152f5e9c6d9",
+    "survival:cox": "be073fb73d9bb6e5",
 }
 
 

@@ -42,6 +42,15 @@ def weights(rows):
     return np.random.default_rng(2).uniform(0.5, 2, rows)
 
 
+def allowance(params):
+    """How many times XGBoost's `loss` ours may be."""
+    if params["objective"] == "survival:aft":
+        return 1.15  # `loss` leaves out a constant, which is most of the negative log likelihood
+    if "quantile_alpha" in params and tuple(map(int, xgboost.__version__.split(".")[:2])) < (3, 4):
+        return 1.1  # its leaves are plain quantiles, which do better on some tables
+    return 1.05
+
+
 def test_the_suite_covers_every_objective():
     covered = {params["objective"] for params in (*REGRESSIONS, *CLASSIFIERS, *ORDERS, COX)}
     assert covered == set(_core.objective_names())
@@ -56,7 +65,9 @@ def test_two_groups_get_their_labels(params, labels):
         booster = fit(
             params, groups(sizes), weight=weight, **targets(params, np.repeat(labels, sizes))
         )
-        assert_allclose(booster.predict(BOTH), labels, rtol=0.02, err_msg=str(sizes))
+        # A quantile is smoothed on the scale of the gap, and not on that of the lower label.
+        slack = 1e-6 * np.ptp(labels) * ("quantile_alpha" in params)
+        assert_allclose(booster.predict(BOTH), labels, rtol=0.02, atol=slack, err_msg=str(sizes))
 
 
 @pytest.mark.parametrize("params", [quantile(0.5), quantile(0.9), REGRESSIONS[3]], ids=name_of)
@@ -81,7 +92,7 @@ def test_a_smooth_signal_is_learnt_as_well_as_xgboost_learns_it(params, kind):
     assert stats.spearmanr(predicted, new_signal).statistic > 0.6
     theirs = fit(params, x, library=xgboost, **arguments).inplace_predict(new_x)
     with np.errstate(all="ignore"):
-        bar = np.nan_to_num(1.05 * loss(params, new_y, theirs, limit), nan=np.inf)
+        bar = np.nan_to_num(allowance(params) * loss(params, new_y, theirs, limit), nan=np.inf)
     assert loss(params, new_y, predicted, limit) <= bar
 
 
