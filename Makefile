@@ -90,7 +90,7 @@ lowest-versions:
 	$(PYTHON) -m venv $(LOWEST)/venv
 	$(PYTHON) tests/install/lowest_versions.py > $(LOWEST)/constraints.txt
 	$(LOWEST_PIP) $(BUILD_TOOLS)
-	$(LOWEST_PIP) --no-build-isolation '.[test]' -Cbuild-dir=$(LOWEST)/core
+	$(LOWEST_PIP) --no-build-isolation '.[test]' -Cbuild-dir=$(LOWEST)-core
 	$(LOWEST)/venv/bin/$(PYTEST)
 
 # Without an isolated build the tools keep their paths, so a second build is incremental.
@@ -106,4 +106,4 @@ googletest:
 	|| echo 'GoogleTest is not installed and apt cannot install it; CMake will download it.'
 
 clean:
-	rm -rf .venv $(BUILD) build/sanitize-address build/sanitize-thread build/aarch64 $(LOWEST)
+	rm -rf .venv $(BUILD) build/sanitize-address build/sanitize-thread build/aarch64 $(LOWEST)*

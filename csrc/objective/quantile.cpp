@@ -11,13 +11,13 @@ namespace {
 
 // Standard errors in a leaf's confidence interval. The search picks the leaves that stand out most,
 // so fewer would take noise for signal.
-constexpr double kStandardErrors = 3;
+constexpr double kStandardErrors = 2.5;
 // Smoothing moves the best step by about this many of its widths.
 constexpr double kSmoothingBias = 2;
 // Up to the usual eta, a round takes a leaf at most this part of the way to an end of its interval,
 // times the share of rows beyond the quantile there. At the full pace, the held-out loss of the 0.9
 // quantile of diamond prices was 7% higher.
-constexpr double kPacePerTail = 0.6, kUsualEta = 0.3;
+constexpr double kPacePerTail = 0.9, kUsualEta = 0.3;
 
 struct Residual {
   double value, weight;

@@ -39,7 +39,4 @@ def test_held_out_loss_is_within_two_percent_of_xgboosts(case):
         return 1 - score if case.ranks else score
 
     ours, theirs = loss(exactgbm), loss(xgboost)
-    # Before 3.4, XGBoost's leaves were plain quantiles, which are ahead after so few rounds.
-    older = tuple(map(int, xgboost.__version__.split(".")[:2])) < (3, 4)
-    slack = 0.03 if older and case.name == "reg:quantileerror" else 0.02
-    assert ours <= theirs + slack * abs(theirs)
+    assert ours <= theirs + 0.02 * abs(theirs)
