@@ -114,6 +114,22 @@ QuantileLoss::QuantileLoss(std::string name, Targets targets, const LossParams& 
     equal_weights_ &= previous == 0 || weight == previous;
     previous = weight;
   }
+  for (const Output& output : outputs_) {
+    Range& range = label_ranges_.emplace_back();
+    for (size_t row = 0; row < rows(); ++row) {
+      if (targets_.weight_of(row) != 0) range.include(output.labels[row]);
+    }
+  }
+}
+
+// Too few rows for a confidence interval still have no quantile beyond all the table's labels.
+double QuantileLoss::within_labels(const RefittedTree& tree, std::span<const RowIndex> rows,
+                                   double weight) const {
+  Range margins;
+  for (const RowIndex row : rows) margins.include(tree.margins[row]);
+  const Range& labels = label_ranges_[tree.output];
+  const double least = labels.lowest - margins.lowest, most = labels.highest - margins.highest;
+  return math::clamp(weight, math::min(least, most), math::max(least, most));
 }
 
 double QuantileLoss::best_step(int output, std::span<const RowIndex> rows,
@@ -133,7 +149,7 @@ double QuantileLoss::refit(const RefittedTree& tree, std::span<const RowIndex> r
                       tree.margins);
   const double typical_residual = tree.factor;
   const double count = residuals.effective_count(), alpha = own.parameter;
-  if (count < kStandardErrors * kStandardErrors) return weight;
+  if (count < kStandardErrors * kStandardErrors) return within_labels(tree, rows, weight);
   const double error = kStandardErrors * math::sqrt(alpha * (1 - alpha) / count);
   const double bias =
       formula_ == Formula::kPinball ? kSmoothingBias * steady::kPinballWidth * typical_residual : 0;

@@ -18,9 +18,18 @@ class QuantileLoss final : public PointwiseLoss {
                    std::span<const double> margins) const;
 
  private:
+  struct Range {
+    double lowest = math::kInfinity, highest = -math::kInfinity;
+
+    void include(double value) { *this = {math::min(lowest, value), math::max(highest, value)}; }
+  };
+
+  double within_labels(const RefittedTree& tree, std::span<const RowIndex> rows,
+                       double weight) const;
   double intercept(size_t output, Workers workers) const override;
 
-  bool equal_weights_ = true;  // zeros aside
+  std::vector<Range> label_ranges_;  // by output
+  bool equal_weights_ = true;        // zeros aside
 };
 
 }  // namespace exactgbm

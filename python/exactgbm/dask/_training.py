@@ -117,9 +117,11 @@ class ClusterSession:
 
     def start(self) -> None:
         booster, (workers, hands) = self._booster, self._place()
+        given = state_of(booster).model
         plan = Plan(
             version=__version__,
             booster=booster,
+            schema=given.schema if given else None,
             obj=self._obj,
             evals=self.evals,
             empty_tables=[table.empty for table in self._tables],
@@ -131,8 +133,9 @@ class ClusterSession:
         ]
         self._crew = Crew(self._client, workers)
         self._crew.start([list(own) for own in zip(*partitions, strict=True)])
-        started: Booster = self._crew.ask(plan)
+        started, schema = self._crew.ask(plan)
         model = model_of(started)
+        model.schema = schema
         state_of(booster).start_growing(model)
         self._shared = model, len(model.rounds)
 

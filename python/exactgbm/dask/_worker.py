@@ -34,6 +34,7 @@ class Plan:
 
     version: str
     booster: Booster
+    schema: Schema | None  # its model's, whose unused levels a pickled booster leaves out
     obj: CustomObjective | None
     evals: list[tuple[int, str]]
     empty_tables: list[Partition]  # for a worker that has no partition of a table
@@ -75,7 +76,7 @@ def _answer_requests(mailbox: Mailbox, tables: list[list[Partition]]) -> NoRetur
     plan: Plan = next_request()
     session, state = _start(plan, tables, link), state_of(plan.booster)
     if leads:
-        mailbox.reply(pickle.dumps(plan.booster))
+        mailbox.reply(pickle.dumps((plan.booster, session.model.schema)))
     while True:
         params = next_request()
         if params != state.params:
@@ -94,7 +95,9 @@ def _start(plan: Plan, tables: list[list[Partition]], link: Link) -> Session:
             f"the client has exactgbm {plan.version}, but {worker.address} has {__version__}"
         )
     tables = [own or [empty] for own, empty in zip(tables, plan.empty_tables, strict=True)]
-    base = state.model.schema if state.model else None
+    base = plan.schema
+    if state.model and base:
+        state.model.schema = base
     own = Schema.merge([dataset_of(its.matrix).training_schema(base) for its in tables[0]], base)
     schema = Schema.merge(list(map(pickle.loads, link.gather(pickle.dumps(own)))), base)
 
