@@ -14,7 +14,7 @@ PAIRS = {
     "tiny": [1e-49, 2e-49],
     "adjacent float32": np.array([1, 1 + 2**-23], np.float32),
     "adjacent float64": [1, 1 + 2**-52],
-    "largest float32": np.array([np.nextafter(LARGEST_32, 0), LARGEST_32], np.float32),
+    "largest float32": np.array([np.nextafter(LARGEST_32, np.float32(0)), LARGEST_32]),
     "largest float64": [np.nextafter(LARGEST, 0), LARGEST],
     "lowest float64": [-LARGEST, -np.nextafter(LARGEST, 0)],
 }

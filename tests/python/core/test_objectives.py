@@ -224,6 +224,15 @@ def test_squared_error_scales_exactly_with_a_power_of_two(factor):
     assert case.objective(scaled).intercepts(CONTEXT) == [intercept * factor]
 
 
+def quantile_of(values, alpha, weights):
+    """NumPy 2's "weibull" or, with weights, its "inverted_cdf". NumPy 1 has neither right."""
+    order = np.argsort(values)
+    if weights is None:
+        return np.interp(alpha * (len(values) + 1) - 1, np.arange(len(values)), values[order])
+    below = np.cumsum(weights[order])
+    return values[order][np.flatnonzero((below >= alpha * below[-1]) & (below > 0))[0]]
+
+
 @pytest.mark.parametrize("weighted", [False, True])
 @pytest.mark.parametrize("rows", [1, 2, 7, 300])
 def test_a_refit_is_a_quantile_of_the_residuals(rows, weighted):
@@ -232,12 +241,11 @@ def test_a_refit_is_a_quantile_of_the_residuals(rows, weighted):
     sample = draw(case, 400, weighted=weighted)
     margins = sample.margins.round(1)  # ties, with different weights
     leaf = np.random.default_rng(rows).permutation(400)[:rows].astype(np.uint32)
-    how = {"method": "inverted_cdf", "weights": sample.weight[leaf]} if weighted else {}
     objective = case.objective(sample)
     assert objective.refits_leaves
     for k, alpha in enumerate(alphas):
         residuals = sample.label[0, leaf] - margins[k, leaf]
-        expected = np.quantile(residuals, alpha, **{"method": "weibull"} | how)
+        expected = quantile_of(residuals, alpha, sample.weight[leaf] if weighted else None)
         assert objective.refit(k, leaf, margins) == pytest.approx(expected, abs=1e-12)
         assert objective.refit(k, leaf[::-1], margins) == objective.refit(k, leaf, margins)
 

@@ -95,7 +95,9 @@ def test_seconds_get_no_warning(booster):
 )
 def test_every_time_zone_is_read(zone):
     column = FRAME["when"].dt.tz_localize("UTC").dt.tz_convert(zone)
-    forms = [column, column.astype(object)]
+    instants = FRAME["when"].dt.tz_localize("UTC")
+    objects = [None if pd.isna(its) else its.to_pydatetime().astimezone(zone) for its in instants]
+    forms = [column, pd.Series(objects, dtype=object)]
     if isinstance(zone, ZoneInfo):
         forms += [pa.array(column), pl.from_arrow(pa.array(column))]
     for form in forms:

@@ -63,7 +63,7 @@ def test_xgboost_treelite_and_our_loader_predict_the_same(name):
 
 
 def test_shap_explains_the_export_as_we_explain_the_model():
-    import shap
+    shap = pytest.importorskip("shap", "0.50")  # the first that reads any model of XGBoost 3.1
 
     for name in ("reg:squarederror", "binary:logistic", "count:poisson", "multi:softprob"):
         ours = trained(name)
