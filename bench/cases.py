@@ -96,6 +96,7 @@ def real(
     return split(name, x, y, np.arange(len(y)) % 5 == fold)
 
 
+LEAVES = {"grow_policy": "lossguide", "max_leaves": 255, "max_depth": 0}
 TABLES = {
     "diamonds": partial(real, tables.diamonds),
     "flights": partial(real, tables.flights),
@@ -105,9 +106,7 @@ HARD = {
     "noise": partial(seeded, tables.pure_noise, 300_000),
     "1000-rounds": partial(seeded, tables.binary, 30_000, rounds=1000),
     "depth-12": partial(seeded, tables.binary, 60_000, max_depth=12),
-    "255-leaves": partial(
-        seeded, tables.binary, 100_000, grow_policy="lossguide", max_leaves=255, max_depth=0
-    ),
+    "255-leaves": partial(seeded, tables.binary, 100_000, **LEAVES),
     "10-classes": partial(seeded, tables.ten_classes, 30_000, num_class=10),
     "sampling": partial(seeded, tables.binary, 300_000, subsample=0.7, colsample_bytree=0.7),
     "2000-rows": partial(seeded, tables.regression, 2000),
@@ -119,14 +118,24 @@ HARD = {
     "near-duplicates": partial(seeded, tables.near_duplicates, 150_000, max_depth=10),
     "lambda-0": partial(seeded, tables.binary, 300_000, **{"lambda": 0.0}),
 }
+SCALING = {
+    "1M-by-20": partial(seeded, partial(tables.binary, features=20), 1_000_000),
+    "120k-by-36": partial(seeded, partial(tables.binary, features=36), 120_000),
+    "1M-by-20-leaves": partial(
+        seeded, partial(tables.binary, features=20), 1_000_000, rounds=30, **LEAVES
+    ),
+    "20k-by-10": partial(seeded, partial(tables.binary, features=10), 20_000),
+}
 CASES = {
     **TABLES,
     **HARD,
+    **SCALING,
     "fashion-mnist": partial(real, tables.fashion_mnist),
     "ten-million": partial(seeded, tables.binary, 10_000_000),
     "wide-sparse": partial(seeded, tables.wide_sparse, 1_000_000),
+    "wide-sparse-leaves": partial(seeded, tables.wide_sparse, 200_000, rounds=5, **LEAVES),
 }
-GROUPS = {"tables": list(TABLES), "hard": list(HARD)}
+GROUPS = {"tables": list(TABLES), "hard": list(HARD), "scaling": list(SCALING)}
 
 
 def add_options(parser: argparse.ArgumentParser, default: list[str]) -> None:

@@ -61,8 +61,8 @@ def regression(rows: int, *, noise_level: float = 1.0) -> Arrays:
     return x, signal(x) + noise_level * noise(rows)
 
 
-def binary(rows: int, *, dtype: type = np.float32) -> Arrays:
-    x = normal(rows, 28, dtype=dtype)
+def binary(rows: int, *, dtype: type = np.float32, features: int = 28) -> Arrays:
+    x = normal(rows, features, dtype=dtype)
     return x, (signal(x) + noise(rows) > 0).astype(float)
 
 

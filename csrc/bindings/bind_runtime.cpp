@@ -1,5 +1,7 @@
 #include "bindings/bindings.h"
 #include "runtime/simd.h"
+#include "runtime/simulation.h"
+#include "tuning/cost_model.h"
 
 namespace exactgbm::bindings {
 namespace {
@@ -61,6 +63,13 @@ void bind_runtime(py::module_& module) {
            py::arg("threads"), py::arg("peers") = py::none())
       .def_property_readonly("shared_seconds",
                              [](const Context& context) { return context.pool.shared_seconds(); });
+  module.def("count_teams", [](int threads, size_t trainings, size_t cells) {
+    return CostModel(threads, 1).teams(trainings, cells);
+  });
+  module.def("simulate_threads", &simulate_threads);
+  module.def("simulated_seconds", [] {
+    return std::chrono::duration<double>(simulated_now().time_since_epoch()).count();
+  });
   module.def("active_simd", [] { return simd_name(active_simd()); });
   module.def("force_simd", &force_simd);
   module.def("supported_simd", &supported_simd);

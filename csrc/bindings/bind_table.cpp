@@ -1,6 +1,7 @@
 #include <limits>
 
 #include "bindings/bindings.h"
+#include "data/transpose.h"
 #include "runtime/errors.h"
 
 namespace exactgbm::bindings {
@@ -59,9 +60,23 @@ OwnedTable sparse_table(const Array<int64_t>& row_starts, const Array<FeatureInd
   return {table, py::make_tuple(row_starts, entry_features, values)};
 }
 
+py::array copied_by_column(const py::array& values, Context& context) {
+  const Table table = dense_table(values).table;
+  const py::ssize_t size = values.itemsize();
+  py::array copy(values.dtype(), {values.shape(0), values.shape(1)},
+                 {size, size * values.shape(0)});
+  void* columns = copy.mutable_data();
+  {
+    const ReleasedGil released;
+    copy_by_column(table, columns, context.pool);
+  }
+  return copy;
+}
+
 }  // namespace
 
 void bind_table(py::module_& module) {
+  module.def("copied_by_column", &copied_by_column);
   py::class_<OwnedTable>(module, "Table")
       .def_static("dense", &dense_table, py::arg("values"))
       .def_static("sparse", &sparse_table, py::arg("row_starts"), py::arg("entry_features"),

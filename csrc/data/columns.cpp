@@ -16,10 +16,6 @@
 namespace exactgbm {
 namespace {
 
-bool is_absent(double value, double absent) {
-  return std::isnan(absent) ? std::isnan(value) : value == absent;
-}
-
 // Whether a dense column's first rows already show that the bounded search will need it sorted.
 bool starts_with_many_values(const Column& column, size_t rows) {
   std::array<Code, 4 * tuning::kFewValues> numbers;
@@ -30,7 +26,8 @@ bool starts_with_many_values(const Column& column, size_t rows) {
 }  // namespace
 
 Columns::Columns(const Table& table, std::span<const Category> levels, ThreadPool& pool)
-    : rows_(table.rows),
+    : table_(table),
+      rows_(table.rows),
       columns_(table.features),
       dense_entries_(table.features),
       sorting_(table.features) {
@@ -53,10 +50,7 @@ void Columns::spread_sparse(const Table& table, ThreadPool& pool) {
   const auto for_each_entry = [&](const auto& visit) {
     pool.run(1, [&](size_t, int) {
       for_each_until_cancelled<256>(rows_, [&](size_t row) {
-        for (int64_t entry = table.row_starts[row]; entry < table.row_starts[row + 1]; ++entry) {
-          const double value = table.values[entry];
-          if (!is_absent(value, table.absent)) visit(row, table.entry_features[entry], value);
-        }
+        table.for_each_entry(row, [&](FeatureIndex f, double value) { visit(row, f, value); });
       });
     });
   };

@@ -15,10 +15,12 @@ struct Codes;
 // A shard's features, arranged for finding splits. Several trainings may share them.
 class Columns {
  public:
-  // A dense table must have contiguous columns, and outlive this. `levels` has one entry a feature.
+  // The table's arrays must outlive this, and a dense one must have contiguous columns. `levels`
+  // has one entry a feature.
   Columns(const Table& table, std::span<const Category> levels, ThreadPool& pool);
   ~Columns();
 
+  const Table& table() const { return table_; }
   size_t rows() const { return rows_; }
   FeatureIndex features() const { return static_cast<FeatureIndex>(columns_.size()); }
   bool is_sparse() const { return thin_entries_.data() != nullptr; }
@@ -36,6 +38,7 @@ class Columns {
   void sort_dense(FeatureIndex feature, Presorter& presorter);
   void sort_many_valued(ThreadPool& pool);
 
+  Table table_;
   size_t rows_;
   std::vector<Column> columns_;
   std::vector<Buffer<SortedEntry>> dense_entries_;

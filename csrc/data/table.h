@@ -41,7 +41,17 @@ struct Table {
   double absent = 0;  // the value of every other cell: 0 or NaN
 
   bool is_sparse() const { return row_starts != nullptr; }
+  size_t stored_cells() const { return is_sparse() ? row_starts[rows] : rows * features; }
   double at(size_t row, FeatureIndex feature) const;
+
+  // Sparse: calls visit(feature, value) for a row's entries, except those that equal `absent`.
+  template <class Visit>
+  void for_each_entry(size_t row, const Visit& visit) const {
+    for (int64_t entry = row_starts[row]; entry < row_starts[row + 1]; ++entry) {
+      const double value = values[entry];
+      if (absent == absent ? value != absent : value == value) visit(entry_features[entry], value);
+    }
+  }
 };
 
 }  // namespace exactgbm

@@ -1,9 +1,10 @@
 #include "grow/grower.h"
 
+#include <array>
 #include <cassert>
 #include <cmath>
-#include <queue>
-#include <tuple>
+
+#include "grow/best_first.h"
 
 namespace exactgbm {
 namespace {
@@ -44,19 +45,11 @@ void Grower::grow_every_node() {
 }
 
 void Grower::grow_best_first() {
-  const TreeParams& params = rules_.params();
-  const auto priority = [&](const GrowingNode* node) {
-    const int depth = params.grow_policy == GrowPolicy::kDepthwise ? node->depth : 0;
-    return std::tuple(-depth, gain_of(node->rule, node->best.score), -node->index);
-  };
-  const auto later = [&](GrowingNode* a, GrowingNode* b) { return priority(a) < priority(b); };
-  std::priority_queue<GrowingNode*, std::vector<GrowingNode*>, decltype(later)> waiting(later);
-  waiting.push(&nodes_[0]);
-  while (!waiting.empty() && leaves_ < params.max_leaves) {
-    GrowingNode* node = waiting.top();
-    waiting.pop();
-    for (GrowingNode* child : split({&node, 1}, leaves_ + 1 < params.max_leaves))
-      waiting.push(child);
+  BestFirst order(nodes_, rules_, last_gain_);
+  const auto batch_size = [&](const GrowingNode& node) { return search_.batch_size(node); };
+  order.add(std::array{&nodes_[0]});
+  for (std::vector<GrowingNode*> batch; !(batch = order.next_batch(batch_size)).empty();) {
+    order.add(split(batch, order.wants_children()));
   }
 }
 
@@ -81,7 +74,6 @@ std::vector<GrowingNode*> Grower::split(std::span<GrowingNode* const> parents,
       search_.release(parent);
       continue;
     }
-    ++leaves_;
     parent.left = left.index;
     parent.threshold = threshold_between(division.highest_left, division.lowest_right);
     parent.needs_float64 =

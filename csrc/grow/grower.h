@@ -16,8 +16,9 @@ struct GrownTree {
 // positive.
 class Grower {
  public:
-  Grower(TreeRows& rows, Search& search, TreeRules& rules)
-      : rows_(rows), search_(search), rules_(rules) {}
+  // `last_gain` passes from one tree to the next; see BestFirst.
+  Grower(TreeRows& rows, Search& search, TreeRules& rules, double& last_gain)
+      : rows_(rows), search_(search), rules_(rules), last_gain_(last_gain) {}
 
   GrownTree grow(const GradientPair* gradients);
 
@@ -32,8 +33,8 @@ class Grower {
   TreeRows& rows_;
   Search& search_;
   TreeRules& rules_;
+  double& last_gain_;
   std::deque<GrowingNode> nodes_;
-  int leaves_ = 1;
 };
 
 }  // namespace exactgbm

@@ -1,27 +1,12 @@
 #include "grow/trainer.h"
 
 #include <chrono>
-#include <cmath>
-#include <numeric>
+#include <iterator>
 
-#include "grow/refit.h"
 #include "runtime/errors.h"
-#include "split/bounded/bounded.h"
+#include "runtime/simulation.h"
 
 namespace exactgbm {
-namespace {
-
-void shrink(Tree& tree, const TreeParams& params) {
-  for (Node& node : tree.nodes) {
-    node.value = node.value * params.eta / params.num_parallel_tree + 0.0;
-    if (!std::isfinite(node.value)) {
-      refuse("a leaf's value overflows, because its hessians are tiny next to its gradients; ",
-             "raise lambda, or set max_delta_step");
-    }
-  }
-}
-
-}  // namespace
 
 void check_constraints(const TreeParams& params, const Columns& columns) {
   const std::vector<int>& directions = params.monotone_constraints;
@@ -42,81 +27,67 @@ void check_constraints(const TreeParams& params, const Columns& columns) {
   }
 }
 
-std::unique_ptr<Search> make_enumeration(Columns& columns, const Shard& shard) {
-  shard.peers.require_alone(
-      "split_search='enumerate' needs whole columns, so it cannot run on several workers");
-  columns.sort_all(shard.pool);
-  std::vector<FeatureIndex> features(shard.columns.features());
-  std::iota(features.begin(), features.end(), 0);
-  return std::make_unique<EnumerateSearch>(shard, features);
-}
-
 Trainer::Trainer(Columns& columns, ThreadPool& pool, Peers& peers, std::vector<RowRange> ranges)
     : columns_(columns),
+      pool_(pool),
+      peers_(peers),
       costs_(pool.threads(), peers.shards()),
-      rows_(columns, costs_, pool, peers, std::move(ranges)) {
+      whole_team_(columns, pool, peers, std::move(ranges)) {
   if (columns.is_sparse()) peers.require_alone("sparse input cannot be trained on several workers");
-}
-
-Search& Trainer::search_for(SplitSearch kind) {
-  if (!search_ || kind != search_kind_) {
-    search_ =
-        kind == SplitSearch::kEnumerate
-            ? make_enumeration(columns_, shard_)
-            : std::make_unique<BoundedSearch>(shard_, columns_.codes(shard_.pool, shard_.peers));
-    search_kind_ = kind;
-  }
-  return *search_;
 }
 
 std::vector<Tree> Trainer::boost(const TreeParams& params, int round, std::span<double> margins,
                                  size_t outputs, Objective& objective) {
-  using Clock = std::chrono::steady_clock;
-  const Clock::time_point start = Clock::now();
-  shard_.pool.use_helpers(costs_.uses_helpers());
+  check_constraints(params, columns_);
+  objective.join(peers_);
+  if (objective.refits_leaves()) {
+    peers_.require_alone("refitted leaves cannot be trained on several workers");
+  }
+  whole_team_.prepare(params.split_search);
+  const auto start = simulated_now();
+  pool_.use_helpers(costs_.uses_helpers());
   std::vector<Tree> trees = add_trees(params, round, margins, outputs, objective);
-  shard_.pool.use_helpers(true);
-  costs_.record_round(std::chrono::duration<double>(Clock::now() - start).count());
+  pool_.use_helpers(true);
+  costs_.record_round(std::chrono::duration<double>(simulated_now() - start).count());
   return trees;
 }
 
 std::vector<Tree> Trainer::add_trees(const TreeParams& params, int round, std::span<double> margins,
                                      size_t outputs, Objective& objective) {
-  check_constraints(params, shard_.columns);
-  objective.join(shard_.peers);
-  const bool refits = objective.refits_leaves();
-  if (refits) shard_.peers.require_alone("refitted leaves cannot be trained on several workers");
-  Search& search = search_for(params.split_search);
-  const size_t rows = shard_.columns.rows();
   const std::span<GradientPair> gradients(gradients_.reserve(margins.size()), margins.size());
-  const std::vector<double> factors =
-      objective.steady_gradients(margins, gradients, shard_.pool, shard_.peers);
-
+  const std::vector<double> factors = objective.steady_gradients(margins, gradients, pool_, peers_);
+  std::vector<std::vector<Tree>> by_output(outputs);
+  share_out(outputs, [&](size_t output, Team& team) {
+    by_output[output] =
+        team.add_trees({params, objective, round, output, margins.subspan(output * rows(), rows()),
+                        gradients.subspan(output * rows(), rows()), factors[output]});
+  });
   std::vector<Tree> trees;
-  for (size_t output = 0; output < outputs; ++output) {
-    const std::span<double> own_margins = margins.subspan(output * rows, rows);
-    const std::span<GradientPair> own_gradients = gradients.subspan(output * rows, rows);
-    const GradientGrid grid =
-        move_onto_grid(own_gradients, params.lambda, shard_.pool, shard_.peers);
-    // Parallel trees all start from the margins before the round.
-    std::vector<double> kept_margins;
-    if (refits && params.num_parallel_tree > 1)
-      kept_margins.assign(own_margins.begin(), own_margins.end());
-    for (int parallel = 0; parallel < params.num_parallel_tree; ++parallel) {
-      const TreeDraws draws(params.seed, round, output, parallel);
-      TreeRules rules(params, grid, draws, shard_.columns.features());
-      GrownTree grown = Grower(rows_, search, rules).grow(own_gradients.data());
-      grown.tree.output = output;
-      if (refits) {
-        refit_weights(grown, objective, kept_margins.empty() ? own_margins : kept_margins,
-                      factors[output], params, shard_);
-      }
-      shrink(grown.tree, params);
-      rows_.add_tree(grown.tree, grown.grown_as, own_margins);
-      trees.push_back(std::move(grown.tree));
-    }
-  }
+  for (std::vector<Tree>& some : by_output) std::ranges::move(some, std::back_inserter(trees));
   return trees;
+}
+
+// Where one tree cannot fill the machine, small teams take an output each.
+void Trainer::share_out(size_t outputs, const std::function<void(size_t, Team&)>& grow) {
+  const size_t teams = costs_.teams(outputs, columns_.table().stored_cells());
+  if (teams == 1) {
+    for (size_t output = 0; output < outputs; ++output) grow(output, whole_team_);
+    return;
+  }
+  while (small_teams_.size() < teams) {
+    small_teams_.emplace_back(columns_, pool_.threads() / teams);
+  }
+  pool_.run_on(teams, outputs, [&](size_t output, int thread) {
+    SmallTeam& small = small_teams_[thread];
+    small.pool.use_helpers(pool_.active_threads() > 1);
+    grow(output, small.team);
+  });
+}
+
+SearchStats Trainer::stats() const {
+  SearchStats stats = whole_team_.stats();
+  for (const SmallTeam& small : small_teams_) stats += small.team.stats();
+  return stats;
 }
 
 }  // namespace exactgbm

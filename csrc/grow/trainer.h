@@ -1,9 +1,9 @@
 #pragma once
 
-#include <memory>
+#include <deque>
+#include <functional>
 
-#include "grow/tree_rows.h"
-#include "objective/objective.h"
+#include "grow/team.h"
 
 namespace exactgbm {
 
@@ -19,26 +19,31 @@ class Trainer {
                           size_t outputs, Objective& objective);
 
   size_t rows() const { return columns_.rows(); }
-  SearchStats stats() const { return search_ ? search_->stats() : SearchStats{}; }
+  SearchStats stats() const;
 
  private:
-  Search& search_for(SplitSearch kind);
+  struct SmallTeam {
+    SmallTeam(Columns& columns, int threads) : pool(threads), team(columns, pool, alone) {}
+
+    ThreadPool pool;
+    Peers alone;
+    Team team;
+  };
+
   std::vector<Tree> add_trees(const TreeParams& params, int round, std::span<double> margins,
                               size_t outputs, Objective& objective);
+  void share_out(size_t outputs, const std::function<void(size_t, Team&)>& grow);
 
   Columns& columns_;
+  ThreadPool& pool_;
+  Peers& peers_;
   CostModel costs_;
-  TreeRows rows_;
-  const Shard& shard_ = rows_.shard();
   Buffer<GradientPair> gradients_;
-  SplitSearch search_kind_ = SplitSearch::kBounded;
-  std::unique_ptr<Search> search_;
+  Team whole_team_;
+  std::deque<SmallTeam> small_teams_;
 };
 
 // Refuses constraints that do not fit the columns.
 void check_constraints(const TreeParams& params, const Columns& columns);
-
-// Enumeration of every column of the shard. It sorts them.
-std::unique_ptr<Search> make_enumeration(Columns& columns, const Shard& shard);
 
 }  // namespace exactgbm

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "tuning/cost_model.h"
+
 namespace exactgbm {
 
 RowPartition::RowPartition(const Columns& columns, size_t blocks, int threads)
@@ -46,6 +48,12 @@ Division RowPartition::divide_thin(std::span<RowIndex> rows, const RowTest& test
   const Column& column = columns_[test.feature];
   std::vector<double>& values = scratch.thin_values;
   values.resize(columns_.rows(), column.absent);
+  if (CostModel::looks_up_thin(rows.size(), column.sorted.size())) {
+    for (RowIndex row : rows) values[row] = columns_.table().at(row, test.feature);
+    const Division division = divide_by_value(rows, {values.data(), true}, test, scratch);
+    for (RowIndex row : rows) values[row] = column.absent;
+    return division;
+  }
   for (size_t place = 0; place < column.sorted.size(); ++place) {
     values[column.sorted[place].row()] = column.sorted_values[place];
   }

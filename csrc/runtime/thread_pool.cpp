@@ -2,12 +2,14 @@
 
 #include <unistd.h>
 
+#include <bit>
 #include <cassert>
 #include <new>
 #include <system_error>
 #include <utility>
 
 #include "runtime/cancellation.h"
+#include "runtime/simulation.h"
 #include "tuning/constants.h"
 
 namespace exactgbm {
@@ -37,13 +39,13 @@ void stop_if_cancelled() {
 }
 
 ThreadPool::ThreadPool(int threads, std::function<void()> poll)
-    : threads_(std::max(threads, 1)), poll_(std::move(poll)), shares_(new Share[threads_]) {}
+    : threads_(std::max(threads, 1)),
+      poll_(std::move(poll)),
+      shares_(new Share[std::min(threads_, kMostShares)]) {}
 
 ThreadPool::~ThreadPool() {
   forget_helpers_if_forked();
-  stopping_ = true;
-  epoch_ += 2;
-  epoch_.notify_all();
+  for (int helper = 1; helper <= std::ssize(helpers_); ++helper) post(helper, State::kStopped);
   for (std::thread& helper : helpers_) helper.join();
 }
 
@@ -52,11 +54,11 @@ void ThreadPool::forget_helpers_if_forked() {
   // The handles name the parent's threads. They can be neither joined nor destroyed here.
   for (std::thread& helper : helpers_) new (&helper) std::thread;
   helpers_.clear();
-  helpers_inside_ = 0;
 }
 
 void ThreadPool::start_helpers() {
   helpers_process_ = getpid();
+  mailboxes_.reset(new Mailbox[threads_]);
   try {
     for (int thread = 1; thread < threads_; ++thread) {
       helpers_.emplace_back([this, thread] { serve(thread); });
@@ -66,53 +68,88 @@ void ThreadPool::start_helpers() {
   }
 }
 
-void ThreadPool::run_erased(size_t count, const void* task, Invoke invoke) {
+void ThreadPool::deal_shares(size_t count) {
+  const size_t shares = std::min(loop_threads_, kMostShares);
+  for (size_t share = 0; share < shares; ++share) {
+    shares_[share].next.store(count * share / shares, std::memory_order_relaxed);
+    shares_[share].end = count * (share + 1) / shares;
+  }
+  unfinished_.store(~uint64_t{0} >> (kMostShares - shares), std::memory_order_relaxed);
+}
+
+void ThreadPool::run_erased(size_t most, size_t count, const void* task, Invoke invoke) {
   assert(!task_ && "a task must not use the pool");
   if (count == 0) return;
+  loop_threads_ = static_cast<int>(std::min({most, count, static_cast<size_t>(active_threads_)}));
+  if (loop_threads_ > 1 && simulates_threads()) {
+    return simulate_loop(loop_threads_, count, [&](size_t index, int thread) {
+      invoke(task, index, thread);
+      poll_if_due();
+    });
+  }
   const Clock::time_point start = Clock::now();
-  const bool shared = count > 1 && active_threads_ > 1;
-  if (shared) forget_helpers_if_forked();
-  if (shared && helpers_.empty()) start_helpers();
+  if (loop_threads_ > 1) forget_helpers_if_forked();
+  if (loop_threads_ > 1 && helpers_.empty()) start_helpers();
   task_ = task;
   invoke_ = invoke;
-  for (int thread = 0; thread < threads_; ++thread) {
-    shares_[thread].next.store(count * thread / threads_, std::memory_order_relaxed);
-    shares_[thread].end = count * (thread + 1) / threads_;
-  }
-  if (shared) {
-    ++epoch_;
-    epoch_.notify_all();
-  }
-  work(0);
-  if (shared) {
-    ++epoch_;
-    for (unsigned attempt = 1; helpers_inside_ > 0; ++attempt) {
-      relax(attempt);
-      try {
-        if (attempt % 256 == 0 && !failed_) poll_if_due();  // a helper may have a long task
-      } catch (...) {
-        if (!failed_.exchange(true)) error_ = std::current_exception();
-      }
-    }
-  }
+  outer_check_ = cancellation_check;
+  deal_shares(count);
+  take_part(0);
   task_ = nullptr;
+  outer_check_ = nullptr;
   if (count > 1) shared_time_ += Clock::now() - start;
-  if (failed_.exchange(false)) std::rethrow_exception(std::exchange(error_, nullptr));
+  if (failed_) {
+    failed_ = false;
+    std::rethrow_exception(std::exchange(error_, nullptr));
+  }
 }
 
 void ThreadPool::serve(int thread) {
-  for (unsigned seen = 0; !stopping_;) {
-    const Clock::time_point sleep_at = Clock::now() + kSpinTime;
-    for (unsigned attempt = 0; epoch_ == seen; ++attempt) {
+  std::atomic<State>& state = mailboxes_[thread].state;
+  Clock::time_point sleep_at = Clock::now() + kSpinTime;
+  for (unsigned attempt = 1;; ++attempt) {
+    State seen = state;
+    if (seen == State::kStopped) return;
+    if (seen == State::kInvited && state.compare_exchange_strong(seen, State::kWorking)) {
+      take_part(thread);
+      state = State::kIdle;
+      sleep_at = Clock::now() + kSpinTime;
+    } else if (seen == State::kIdle && attempt % 64 == 0 && Clock::now() > sleep_at &&
+               state.compare_exchange_strong(seen, State::kAsleep)) {
+      state.wait(State::kAsleep);
+      sleep_at = Clock::now() + kSpinTime;
+    } else {
       relax(attempt);
-      if (attempt % 64 == 0 && Clock::now() > sleep_at) epoch_.wait(seen);
     }
-    seen = epoch_;
-    if (seen % 2 == 0) continue;
-    // Entering before checking again means that the caller either waits for us or is not touched.
-    ++helpers_inside_;
-    if (epoch_ == seen) work(thread);
-    --helpers_inside_;
+  }
+}
+
+void ThreadPool::take_part(int thread) {
+  const int first = thread * tuning::kInvitedByEach + 1;
+  const int end = std::min(first + tuning::kInvitedByEach, loop_threads_);
+  for (int helper = first; helper < end; ++helper) post(helper, State::kInvited);
+  work(thread);
+  for (int helper = first; helper < end; ++helper) dismiss(helper, thread);
+}
+
+void ThreadPool::post(int helper, State state) {
+  std::atomic<State>& mailbox = mailboxes_[helper].state;
+  if (mailbox.exchange(state) == State::kAsleep) mailbox.notify_one();
+}
+
+// Withdraws the invitation or, if it was accepted, waits for the helper and those that it invited.
+void ThreadPool::dismiss(int helper, int thread) {
+  std::atomic<State>& mailbox = mailboxes_[helper].state;
+  State invited = State::kInvited;
+  if (mailbox == invited && mailbox.compare_exchange_strong(invited, State::kIdle)) return;
+  for (unsigned attempt = 1; mailbox == State::kWorking; ++attempt) {
+    relax(attempt);
+    try {
+      // The helper may have a long task.
+      if (thread == 0 && attempt % 256 == 0 && !failed_) poll_if_due();
+    } catch (...) {
+      record_failure();
+    }
   }
 }
 
@@ -123,25 +160,40 @@ void ThreadPool::work(int thread) {
   };
   const auto* outer_check = std::exchange(cancellation_check, &check);
   try {
-    for (int offset = 0; offset < threads_; ++offset) {
-      Share& share = shares_[(thread + offset) % threads_];
-      while (share.next.load(std::memory_order_relaxed) < share.end && !failed_) {
-        const size_t index = share.next++;
-        if (index >= share.end) break;
-        invoke_(task_, index, thread);
-        if (thread == 0) poll_if_due();
-      }
+    // A thread's own share comes first, and then those after it.
+    const int own = thread % kMostShares;
+    finish_share(own, thread);
+    for (uint64_t left = ~(uint64_t{1} << own); (left &= unfinished_) != 0;) {
+      const int share = (own + std::countr_zero(std::rotr(left, own))) % kMostShares;
+      finish_share(share, thread);
+      left &= ~(uint64_t{1} << share);
     }
   } catch (...) {
-    if (!failed_.exchange(true)) error_ = std::current_exception();
+    record_failure();
   }
   cancellation_check = outer_check;
 }
 
+void ThreadPool::finish_share(int index, int thread) {
+  Share& share = shares_[index];
+  while (share.next.load(std::memory_order_relaxed) < share.end && !failed_) {
+    const size_t task = share.next++;
+    if (task >= share.end) return;
+    if (task + 1 == share.end) unfinished_ &= ~(uint64_t{1} << index);
+    invoke_(task_, task, thread);
+    if (thread == 0) poll_if_due();
+  }
+}
+
 void ThreadPool::poll_if_due() {
+  if (outer_check_) (*outer_check_)();
   if (!poll_ || Clock::now() < last_poll_ + kPollInterval) return;
   last_poll_ = Clock::now();
   poll_();
+}
+
+void ThreadPool::record_failure() {
+  if (!failed_.exchange(true)) error_ = std::current_exception();
 }
 
 }  // namespace exactgbm

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <exception>
 #include <functional>
 #include <memory>
@@ -18,6 +19,10 @@ namespace exactgbm {
 //
 // A pool belongs to one training or one call, so concurrent calls never wait for each other. It
 // starts its helpers on first use, and again in a forked child, which inherits none.
+//
+// A loop *invites* only the helpers that it has work for. Each waits on a mailbox of its own, and
+// passes the invitation on to a few others, so that no thread talks to all. Nobody waits for a
+// helper that has not arrived: the others take over its share.
 class ThreadPool {
  public:
   // `poll` runs on the calling thread between tasks, a few times a second. It cancels by throwing.
@@ -30,14 +35,20 @@ class ThreadPool {
   void use_helpers(bool use) { active_threads_ = use ? threads_ : 1; }
   int active_threads() const { return active_threads_; }
 
-  // Calls task(index, thread) for every index below `count`, with thread < threads(). Each thread
-  // starts on its own share of the indices, which keeps its cache warm, and then helps the others.
-  // The first exception is rethrown here once all have stopped. A task must not use the pool.
+  // Calls task(index, thread) for every index below `count`, with thread < min(most, threads()).
+  // Each thread starts on its own share of the indices, which keeps its cache warm, and then helps
+  // the others. The first exception is rethrown here once all have stopped. A task must not use the
+  // pool, but may use another.
   template <class Task>
-  void run(size_t count, const Task& task) {
-    run_erased(count, &task, [](const void* erased, size_t index, int thread) {
+  void run_on(size_t most, size_t count, const Task& task) {
+    run_erased(most, count, &task, [](const void* erased, size_t index, int thread) {
       (*static_cast<const Task*>(erased))(index, thread);
     });
+  }
+
+  template <class Task>
+  void run(size_t count, const Task& task) {
+    run_on(threads_, count, task);
   }
 
   // Calls task(begin, end, thread) on consecutive ranges of at most `grain` items.
@@ -48,10 +59,9 @@ class ThreadPool {
     });
   }
 
-  // Like run, but on the calling thread alone unless `worth_sharing`.
+  // Like run, for a loop that is too short to be worth sharing or interrupting.
   template <class Task>
-  void run_if(bool worth_sharing, size_t count, const Task& task) {
-    if (worth_sharing) return run(count, task);
+  void run_here(size_t count, const Task& task) {
     for (size_t index = 0; index < count; ++index) task(index, 0);
     poll_if_due();
   }
@@ -63,33 +73,49 @@ class ThreadPool {
   using Clock = std::chrono::steady_clock;
   using Invoke = void (*)(const void*, size_t, int);
 
+  enum class State : uint32_t { kIdle, kAsleep, kInvited, kWorking, kStopped };
+  struct alignas(64) Mailbox {
+    std::atomic<State> state = State::kIdle;
+  };
   struct alignas(64) Share {
     std::atomic<size_t> next = 0;
     size_t end = 0;
   };
+  static constexpr int kMostShares = 64;  // one bit each; further threads join those
 
-  void run_erased(size_t count, const void* task, Invoke invoke);
+  void run_erased(size_t most, size_t count, const void* task, Invoke invoke);
+  void deal_shares(size_t count);
   void start_helpers();
   void forget_helpers_if_forked();
   void serve(int thread);
+  void take_part(int thread);
+  void post(int helper, State state);
+  void dismiss(int helper, int thread);
   void work(int thread);
+  void finish_share(int index, int thread);
   void poll_if_due();
+  void record_failure();
 
   const int threads_;
   int active_threads_ = threads_;
   std::function<void()> poll_;
-  Clock::time_point last_poll_ = Clock::now();
-  Clock::duration shared_time_{};
   std::vector<std::thread> helpers_;
   pid_t helpers_process_ = 0;
+  std::unique_ptr<Mailbox[]> mailboxes_;  // by thread
   std::unique_ptr<Share[]> shares_;
+
+  // The current loop
   const void* task_ = nullptr;
   Invoke invoke_ = nullptr;
+  int loop_threads_ = 1;
   std::exception_ptr error_;
   std::atomic<bool> failed_ = false;
-  std::atomic<bool> stopping_ = false;
-  alignas(64) std::atomic<unsigned> epoch_ = 0;  // odd while a loop is open to helpers
-  alignas(64) std::atomic<int> helpers_inside_ = 0;
+  alignas(64) std::atomic<uint64_t> unfinished_ = 0;  // the shares that may have tasks left
+
+  // Only the calling thread uses these.
+  alignas(64) Clock::time_point last_poll_ = Clock::now();
+  Clock::duration shared_time_{};
+  const std::function<void()>* outer_check_ = nullptr;  // if it is in another pool's task
 };
 
 }  // namespace exactgbm

@@ -53,6 +53,14 @@ struct Family {
 // How much work the bound saved.
 struct SearchStats {
   size_t bins_pruned = 0, bins_refined = 0, rows_refined = 0, refills = 0, evictions = 0;
+
+  void operator+=(const SearchStats& more) {
+    bins_pruned += more.bins_pruned;
+    bins_refined += more.bins_refined;
+    rows_refined += more.rows_refined;
+    refills += more.refills;
+    evictions += more.evictions;
+  }
 };
 
 // A way to find the best split. All ways find the same one.

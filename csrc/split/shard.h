@@ -34,10 +34,11 @@ struct Shard {
     return sum;
   }
 
-  // Runs tasks that take about `nanoseconds` in all, sharing them only if that pays.
+  // Runs tasks that take about `nanoseconds` in all, on as many threads as pay.
   template <class Task>
   void run(size_t nanoseconds, size_t count, const Task& task) const {
-    pool.run_if(CostModel::shares_loop(nanoseconds), count, task);
+    const size_t threads = CostModel::threads_for_loop(nanoseconds);
+    threads > 1 ? pool.run_on(threads, count, task) : pool.run_here(count, task);
   }
 };
 

@@ -14,10 +14,14 @@ enum class Choice {
   kSampleEdges,        // take the codes' edges from a sample of the values?
   kManyColumnsAtOnce,  // while coding
   kManyRowBlocks,
-  kUseHelpers,  // in this round?
-  kShareLoop,   // between the threads?
-  kTallyRuns,   // enumerate a run of ties at a time?
-  kLargeBatch,  // of nodes to split together
+  kUseHelpers,     // in this round?
+  kManyTeams,      // that grow the outputs' trees side by side
+  kShareLoop,      // between the threads?
+  kTallyRuns,      // enumerate a run of ties at a time?
+  kGatherEntries,  // read a small batch's rows, and not whole thin columns?
+  kLookUpThin,     // divide by looking rows up in the sparse table?
+  kLargeBatch,     // of nodes to split together
+  kSplitAhead,     // before it is a node's turn?
   kFineBins,
   kLopsided,  // give the smaller child bins of its own?
   kRefill,    // fill a loosely bounded node again?

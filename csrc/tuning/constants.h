@@ -12,10 +12,19 @@ namespace exactgbm::tuning {
 
 // ---- Threads
 
-// Shorter loops run on the calling thread. Small tables took 5% longer at 30,000.
-inline constexpr size_t kLeastSharedNanoseconds = 3000;
+// A loop gets a thread for each this much of its time. Small tables took 5% longer with ten times
+// that.
+inline constexpr size_t kLeastNanosecondsPerThread = 1500;
 // Loops follow each other within microseconds, and waking a sleeper takes tens of them.
-inline constexpr int kSpinMicroseconds = 500;
+inline constexpr int kSpinMicroseconds = 200;
+// How many helpers each thread of a loop invites.
+inline constexpr int kInvitedByEach = 4;
+// Sharing a tree between threads loses about the time that one takes for this many cells.
+inline constexpr size_t kUnsharedCells = 60'000;
+// Each team has its own rows and histograms, so more teams must cut the time to this share, and
+// teams times cells are limited.
+inline constexpr double kTimeWorthTeams = 0.95;
+inline constexpr size_t kMostCellsSideBySide = 100'000'000;
 // Rounds of more seconds than this always use the helpers.
 inline constexpr double kLongestRoundInDoubt = 0.005;
 // The share of the time that trying the other way may lose.
@@ -36,6 +45,8 @@ inline constexpr size_t kSoftmaxTileRows = 128;
 
 // ---- Preparing columns
 
+inline constexpr size_t kCopiedTileRows = 256, kCopiedTileColumns = 32,
+                        kCopiedCellsPerTask = 1 << 17;
 // A sparse column that holds a value in more than one row of this many is filled in. It then takes
 // 14 bytes a row where it took 12 an entry, so memory still follows the entries.
 inline constexpr size_t kThinRatio = 4;
@@ -81,6 +92,15 @@ inline constexpr size_t kLongRun = 4;
 // A run's entries take turns among this many sums, so that none waits for the one before.
 inline constexpr size_t kTallies = 4;
 inline constexpr size_t kSweepTasksPerThread = 64;
+// Gathering an entry of a sparse row, sorting it and looking one up, in sweeps of a column's entry.
+inline constexpr size_t kGatherCost = 1, kGatheredSortCost = 3, kLookUpCost = 16;
+
+// ---- Splitting ahead
+
+// A node is likely to be split if it has this much of the best leaf's gain.
+inline constexpr double kNearGain = 0.85;
+// The share of a tree's remaining splits that may be made ahead.
+inline constexpr double kShareAhead = 0.5;
 
 // ---- How many bins
 
@@ -128,7 +148,7 @@ inline constexpr size_t kMostHistogramBytes = size_t{512} << 20;
 // 0.4 to 8 MB did alike on average over seven tables, and 8 MB held up to 38 MB more memory.
 inline constexpr size_t kCachedBytesPerThread = 1 << 20;
 // With fewer tasks than this for each thread, they are divided: by rows, or else by columns.
-inline constexpr size_t kFillTasksPerThread = 4;  // on two cores, 1 and 2 did as well
+inline constexpr size_t kFillTasksPerThread = 2;  // on two cores, 1 and 4 did as well
 // Work is counted in adds. In profiles, clearing and bounding a pair took about this many.
 inline constexpr size_t kAddsPerPair = 4;
 // The same for fetching a row, and for a thin entry, whose place has to be loaded.
@@ -141,6 +161,9 @@ inline constexpr size_t kLeastAddsPerPair = 4;
 // A slice of the columns must have this much work, and more for each row that it reads again. From
 // 2,000 to 30,000 and from 6 to 24 did alike; with no slices, trees of 255 leaves took 5% longer.
 inline constexpr size_t kLeastSliceWork = 8000, kSliceWorkPerRow = 24;
+// With more threads than this, parts alone cannot keep them busy. So slices may be narrower, and a
+// part that is as long as several tasks is sliced too.
+inline constexpr size_t kFewParts = 4, kNarrowSliceWorkPerRow = 12, kMostTasksInPart = 2;
 inline constexpr size_t kFilledRowsAhead = 24;  // 20 to 80 did alike
 // A row's offsets are worked out this many rows before they are used.
 inline constexpr size_t kOffsetsAhead = 4;
@@ -153,6 +176,10 @@ inline constexpr int kBinGroup = 4;
 inline constexpr size_t kBoundingCostPerRoot = 32, kBoundingCostPerColumn = 2;
 // Longer stretches are cut, so that threads can share them.
 inline constexpr uint32_t kMostStretchBins = 32;
+// Many threads cut them further, to this many bins between them, but not below the least.
+inline constexpr size_t kSharedStretchBins = 128, kLeastStretchBins = 4;
+// Other threads may have to wait for a longer pick.
+inline constexpr double kLongPickNanoseconds = 20'000;
 // Nanoseconds for each entry walked past, each row tested while picking, each row that is sorted,
 // and each threshold with the loads that it needs.
 inline constexpr double kWalkCost = 1, kPickCost = 0.8, kSortCost = 12, kThresholdCost = 4;

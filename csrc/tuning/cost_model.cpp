@@ -69,8 +69,22 @@ void CostModel::record_round(double seconds) {
   if (alone()) sharing_.record(seconds);
 }
 
-bool CostModel::shares_loop(size_t nanoseconds) {
-  return decide(Choice::kShareLoop, nanoseconds >= kLeastSharedNanoseconds);
+size_t CostModel::threads_for_loop(size_t nanoseconds) {
+  return within(Choice::kShareLoop, nanoseconds / kLeastNanosecondsPerThread, 1, SIZE_MAX);
+}
+
+size_t CostModel::teams(size_t trainings, size_t cells) const {
+  if (!alone()) return 1;
+  const size_t most = std::min(trainings, threads_);
+  const auto time_with = [&](size_t teams) {
+    const size_t turns = (trainings + teams - 1) / teams, threads = threads_ / teams;
+    return turns * (cells / threads + (threads > 1 ? kUnsharedCells : 0));
+  };
+  size_t best = 1;
+  for (size_t teams = 2; teams <= most && cells * teams <= kMostCellsSideBySide; ++teams) {
+    if (time_with(teams) < kTimeWorthTeams * time_with(best)) best = teams;
+  }
+  return within(Choice::kManyTeams, best, 1, std::max<size_t>(most, 1));
 }
 
 size_t CostModel::columns_per_sweep_task(size_t columns) const {
@@ -79,6 +93,24 @@ size_t CostModel::columns_per_sweep_task(size_t columns) const {
 
 bool CostModel::tallies_runs(size_t entries, size_t distinct, size_t nodes) {
   return decide(Choice::kTallyRuns, distinct * nodes * kLongRun < entries);
+}
+
+// One thread gathers, while all of them share the columns.
+bool CostModel::gathers_entries(size_t batch_entries, size_t column_entries) const {
+  const size_t cost = kGatherCost * threads_ + kGatheredSortCost;
+  return decide(Choice::kGatherEntries, batch_entries * cost < column_entries);
+}
+
+bool CostModel::looks_up_thin(size_t rows, size_t column_entries) {
+  return decide(Choice::kLookUpThin, rows * kLookUpCost < column_entries);
+}
+
+bool CostModel::may_get_a_turn(double gain, double best_gain, double last_gain) {
+  return gain >= std::min(last_gain, kNearGain * best_gain);
+}
+
+bool CostModel::splits_ahead(bool likely, int ahead, int room) {
+  return ahead < room && decide(Choice::kSplitAhead, likely && ahead < kShareAhead * room);
 }
 
 size_t CostModel::batch_size(size_t histogram_bytes, bool any_uncoded) const {
@@ -117,17 +149,29 @@ size_t CostModel::fill_task_time(size_t batch_time, int threads) {
 
 size_t CostModel::row_parts(FillSize size, size_t task_time, size_t blocks) const {
   const size_t wanted = fill_time(size) / task_time + 1;
-  const size_t affordable = size.adds / (kLeastAddsPerPair * size.pairs);
+  // One thread merges all the parts of a column, so many parts must each be worth more.
+  const double ratio = static_cast<double>(size.adds) / (kLeastAddsPerPair * size.pairs);
+  const auto affordable = static_cast<size_t>(std::min(ratio, std::sqrt(kFewParts * ratio)));
   return within(Choice::kManyRowParts, std::min(wanted, affordable), 1, std::min(blocks, threads_));
 }
 
 // Where the pairs outweigh the rows, only its columns can make one node work for several threads.
 size_t CostModel::column_slices(FillSize size, size_t task_time, size_t columns, int threads) {
   const size_t wanted = fill_time(size) / task_time + 1;
-  const size_t affordable = fill_time(size) / (kLeastSliceWork + kSliceWorkPerRow * size.rows);
+  const size_t per_row =
+      static_cast<size_t>(threads) <= kFewParts ? kSliceWorkPerRow : kNarrowSliceWorkPerRow;
+  const size_t affordable = fill_time(size) / (kLeastSliceWork + per_row * size.rows);
   size_t slices = std::min({wanted, affordable, columns});
   if (slices > static_cast<size_t>(threads)) slices -= slices % threads;
   return within(Choice::kManyColumnSlices, slices, 1, columns);
+}
+
+size_t CostModel::slices_of_part(FillSize part, size_t task_time, size_t columns) const {
+  if (threads_ <= kFewParts) return within(Choice::kManyColumnSlices, 1, 1, columns);
+  const size_t wanted = fill_time(part) / (kMostTasksInPart * task_time) + 1;
+  const size_t affordable =
+      fill_time(part) / (kLeastSliceWork + kNarrowSliceWorkPerRow * part.rows);
+  return within(Choice::kManyColumnSlices, std::min(wanted, affordable), 1, columns);
 }
 
 bool CostModel::skips_lanes(size_t wanted_lanes, size_t lanes) {
@@ -138,16 +182,21 @@ size_t CostModel::bounding_time(size_t rows, size_t columns) {
   return kBoundingCostPerRoot * std::sqrt(rows) + kBoundingCostPerColumn * columns;
 }
 
-uint32_t CostModel::most_stretch_bins() {
-  return within(Choice::kLongStretches, kMostStretchBins, 1, UINT32_MAX);
+uint32_t CostModel::most_stretch_bins() const {
+  const size_t shared = alone() ? kSharedStretchBins / threads_ : kMostStretchBins;
+  return within(Choice::kLongStretches,
+                std::clamp<size_t>(shared, kLeastStretchBins, kMostStretchBins), 1, UINT32_MAX);
 }
 
 double CostModel::refinement_time(OpenSize size) {
   return size.rows * kThresholdCost + std::min(walking_time(size), picking_time(size));
 }
 
-bool CostModel::picks(OpenSize size) {
-  return decide(Choice::kPick, picking_time(size) < walking_time(size));
+// A pick is one task, whereas threads can share a walk.
+bool CostModel::picks(OpenSize size) const {
+  const double time = picking_time(size);
+  const double waiting = time > kLongPickNanoseconds ? std::sqrt(std::max(threads_ / 2.0, 1.0)) : 1;
+  return decide(Choice::kPick, time * waiting < walking_time(size));
 }
 
 bool CostModel::deals_rows(size_t rows) { return decide(Choice::kDealRows, rows > kFewItems); }

@@ -47,12 +47,27 @@ class CostModel {
   // Whether the coming round uses more than one thread. Its time should then be recorded.
   bool uses_helpers() const;
   void record_round(double seconds);
-  static bool shares_loop(size_t nanoseconds);
+  static size_t threads_for_loop(size_t nanoseconds);
+  // How many of these independent trainings run side by side, each on its share of the threads.
+  size_t teams(size_t trainings, size_t cells) const;
 
   // ---- Enumerating
 
   size_t columns_per_sweep_task(size_t columns) const;
   static bool tallies_runs(size_t entries, size_t distinct, size_t nodes);
+  // Whether to read the entries of a batch's rows, and not those of all the thin columns.
+  bool gathers_entries(size_t batch_entries, size_t column_entries) const;
+  // Whether to divide rows by looking each up, and not by reading the thin column.
+  static bool looks_up_thin(size_t rows, size_t column_entries);
+
+  // ---- Trees with a limit on their leaves
+
+  // Joint. Guesses whether a node will be split, from its gain, that of the best leaf, and that of
+  // the last split of the tree before.
+  static bool may_get_a_turn(double gain, double best_gain, double last_gain);
+  // Joint. Whether to split it already, if `ahead` nodes have been and the tree has `room` for
+  // more.
+  static bool splits_ahead(bool likely, int ahead, int room);
 
   // ---- Histograms
 
@@ -76,15 +91,17 @@ class CostModel {
   // Into how many parts of its row blocks, or slices of its columns, a fill is divided.
   size_t row_parts(FillSize size, size_t task_time, size_t blocks) const;
   static size_t column_slices(FillSize size, size_t task_time, size_t columns, int threads);
+  // The same for each of several parts, which are sliced only where threads would be left over.
+  size_t slices_of_part(FillSize part, size_t task_time, size_t columns) const;
   static bool skips_lanes(size_t wanted_lanes, size_t lanes);
 
   // ---- Bounding and refining
 
   static size_t bounding_time(size_t rows, size_t columns);
   // Joint.
-  static uint32_t most_stretch_bins();
+  uint32_t most_stretch_bins() const;
   static double refinement_time(OpenSize size);
-  static bool picks(OpenSize size);
+  bool picks(OpenSize size) const;
   static bool deals_rows(size_t rows);
   static bool cuts_walk(OpenSize size);
 

@@ -3,6 +3,9 @@ import sys
 
 import pytest
 
+from exactgbm._basics import threads
+from exactgbm._basics.limits import MAX_THREADS
+
 os.environ["MPLBACKEND"] = "agg"  # no test may open a window
 
 
@@ -11,3 +14,9 @@ def close_figures():
     yield
     if pyplot := sys.modules.get("matplotlib.pyplot"):
         pyplot.close("all")
+
+
+@pytest.fixture(autouse=True)
+def threads_as_asked(monkeypatch):
+    """A test that names its threads gets them, however few processors the machine has."""
+    monkeypatch.setattr(threads, "processors", lambda: MAX_THREADS)

@@ -104,6 +104,7 @@ void NodeBounds::select_bins(size_t column, Scratch& scratch) {
   LiveBin* live = scratch.live.reserve(2 * window.bins);
   const size_t count = scan(column, cutoff_, live).live_bins;
   const double present_h = node_->rule.total.h - offers.missing.h;
+  const uint32_t most_bins = shard_->costs.most_stretch_bins();
   for (size_t i = 0; i < count; ++i) {
     const auto [bin, before] = live[i];
     if (i > 0 && bin == live[i - 1].bin) continue;
@@ -114,8 +115,7 @@ void NodeBounds::select_bins(size_t column, Scratch& scratch) {
     if (!window.many_valued || coded.lowest[first] == coded.highest[end - 1]) continue;
 
     Stretch* last = stretches_.empty() ? nullptr : &stretches_.back();
-    if (last && last->column == column && last->end_code == first &&
-        last->bins < CostModel::most_stretch_bins()) {
+    if (last && last->column == column && last->end_code == first && last->bins < most_bins) {
       last->end_code = end;
       ++last->bins;
       last->h += sum.h;

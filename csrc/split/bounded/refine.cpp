@@ -42,7 +42,7 @@ double Refiner::plan(const OpenNode& open, size_t& numbered) {
       size.entries += start[stretch.end_code] - start[stretch.first_code];
     }
     nanoseconds += CostModel::refinement_time(size);
-    const bool picks = CostModel::picks(size);
+    const bool picks = shard_.costs.picks(size);
     const size_t at_once = !picks && CostModel::cuts_walk(size) ? 1 : stretches.size();
     for (size_t first = 0; first < stretches.size(); first += at_once, numbered += at_once) {
       tasks_.push_back(

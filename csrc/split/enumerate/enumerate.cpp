@@ -49,9 +49,9 @@ class alignas(64) EnumerateSearch::Sweeper {
 
   const Split& best(size_t place) const { return sweeps_[place].best; }
 
-  void sweep(FeatureIndex feature, const auto* tags) {
+  void sweep(FeatureIndex feature, const Column& column, const auto* tags) {
     feature_ = feature;
-    const Column& column = shard_.columns[feature];
+    column_ = &column;
     touched_.clear();
     column.thin ? start_thin(column, tags) : start_dense(column, tags);
     size_t zeros_at = 0;
@@ -132,8 +132,7 @@ class alignas(64) EnumerateSearch::Sweeper {
   // Offers the threshold above the node's last value.
   __attribute__((noinline)) void offer(Sweep& sweep) {
     if (sweep.needed.height == INFINITY) return;
-    const Column& column = shard_.columns[feature_];
-    const double cut = sweep.last_step % 2 ? column.value_at(sweep.last_step / 2) : 0;
+    const double cut = sweep.last_step % 2 ? column_->value_at(sweep.last_step / 2) : 0;
     offers(sweep).threshold(cut, sweep.below, sweep.best);
     sweep.needed = bar_at(sweep.rule, sweep.best.score);
   }
@@ -232,31 +231,66 @@ class alignas(64) EnumerateSearch::Sweeper {
   std::vector<Sweep*> sweep_of_tag_;
   std::vector<Tally> tallies_;  // by tag; a searched node's are zero between runs
   FeatureIndex feature_ = -1;
+  const Column* column_ = nullptr;
   std::vector<Sweep> sweeps_;
   std::vector<Sweep*> touched_;
 };
 
 EnumerateSearch::EnumerateSearch(const Shard& shard, std::span<const FeatureIndex> features)
-    : shard_(shard), sweepers_(shard.pool.threads(), Sweeper(shard)), tally_(shard) {
-  for (FeatureIndex f : features) (shard.columns[f].levels ? categorical_ : numeric_).push_back(f);
+    : shard_(shard),
+      scratch_(shard.pool.threads()),
+      sweepers_(shard.pool.threads(), Sweeper(shard)),
+      tally_(shard) {
+  for (FeatureIndex feature : features) {
+    const Column& column = shard.columns[feature];
+    (column.levels ? categorical_ : column.thin ? thin_ : dense_).push_back(feature);
+    if (column.thin) thin_entries_ += column.sorted.size();
+  }
 }
 
 EnumerateSearch::~EnumerateSearch() = default;
 
-void EnumerateSearch::search(std::span<SearchNode* const> nodes) {
-  tally_.search(nodes, categorical_);
-  if (nodes.empty() || numeric_.empty()) return;
-  for (Sweeper& sweeper : sweepers_) sweeper.begin(nodes);
-  const size_t grain = shard_.costs.columns_per_sweep_task(numeric_.size());
-  shard_.pool.run_ranges(numeric_.size(), grain, [&](size_t begin, size_t end, int thread) {
-    for (FeatureIndex feature : std::span(numeric_).subspan(begin, end - begin)) {
+template <class ColumnOf>
+void EnumerateSearch::sweep_each(std::span<SearchNode* const> nodes,
+                                 std::span<const FeatureIndex> features,
+                                 const ColumnOf& column_of) {
+  const size_t grain = shard_.costs.columns_per_sweep_task(features.size());
+  shard_.pool.run_ranges(features.size(), grain, [&](size_t begin, size_t end, int thread) {
+    for (FeatureIndex feature : features.subspan(begin, end - begin)) {
       const auto offered = [&](const SearchNode* node) {
         return contains(node->features, feature);
       };
       if (std::ranges::none_of(nodes, offered)) continue;
-      shard_.tags.visit([&](const auto* tags) { sweepers_[thread].sweep(feature, tags); });
+      const Column column = column_of(feature, thread);
+      shard_.tags.visit([&](const auto* tags) { sweepers_[thread].sweep(feature, column, tags); });
     }
   });
+}
+
+bool EnumerateSearch::gathers(std::span<SearchNode* const> nodes) const {
+  if (thin_.empty()) return false;
+  const Table& table = shard_.columns.table();
+  size_t rows = 0;
+  for (const SearchNode* node : nodes) rows += node->rows;
+  return shard_.costs.gathers_entries(rows * (table.stored_cells() / table.rows + 1),
+                                      thin_entries_);
+}
+
+void EnumerateSearch::search(std::span<SearchNode* const> nodes) {
+  tally_.search(nodes, categorical_);
+  if (nodes.empty() || (dense_.empty() && thin_.empty())) return;
+  for (Sweeper& sweeper : sweepers_) sweeper.begin(nodes);
+  const auto whole = [&](FeatureIndex feature, int) { return shard_.columns[feature]; };
+  sweep_each(nodes, dense_, whole);
+  if (gathers(nodes)) {
+    if (!gathered_) gathered_.emplace(shard_, thin_);
+    gathered_->gather(nodes);
+    sweep_each(nodes, gathered_->features(), [&](FeatureIndex feature, int thread) {
+      return gathered_->sorted(feature, scratch_[thread]);
+    });
+  } else {
+    sweep_each(nodes, thin_, whole);
+  }
   for (size_t place = 0; place < nodes.size(); ++place) {
     for (const Sweeper& sweeper : sweepers_) nodes[place]->best.offer(sweeper.best(place));
   }

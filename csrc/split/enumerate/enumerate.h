@@ -1,6 +1,9 @@
 #pragma once
 
+#include <optional>
+
 #include "split/categories.h"
+#include "split/enumerate/node_entries.h"
 #include "split/search.h"
 
 namespace exactgbm {
@@ -22,9 +25,16 @@ class EnumerateSearch : public Search {
  private:
   class Sweeper;
 
-  const Shard& shard_;
-  std::vector<FeatureIndex> numeric_, categorical_;
+  template <class ColumnOf>
+  void sweep_each(std::span<SearchNode* const> nodes, std::span<const FeatureIndex> features,
+                  const ColumnOf& column_of);
+  bool gathers(std::span<SearchNode* const> nodes) const;
 
+  const Shard& shard_;
+  std::vector<FeatureIndex> dense_, thin_, categorical_;
+  size_t thin_entries_ = 0;
+  std::optional<NodeEntries> gathered_;  // once a batch has been small enough
+  std::vector<NodeEntries::Scratch> scratch_;
   std::vector<Sweeper> sweepers_;  // one for each thread
   CategoryTally tally_;
 };

@@ -35,20 +35,28 @@ void FillSchedule::list_wholes(std::span<const FillJob> jobs) {
   }
 }
 
+// A row's thin entries are listed together, so they cannot be sliced.
+size_t FillSchedule::most_slices(const FillTask& task) const {
+  return task.begin < codes_.thin_columns ? 1 : task.end - task.begin;
+}
+
 // A thread starts on the parts that cover its own blocks.
-void FillSchedule::add_parts(FillTask task) {
+void FillSchedule::add_parts(const Whole& whole, size_t task_time) {
+  FillTask task = whole.task;
+  const FillSize part{whole.size.rows / task.parts, whole.size.adds / task.parts, whole.size.pairs};
+  const size_t slices = shard_.costs.slices_of_part(part, task_time, most_slices(task));
   for (; task.part < task.parts; ++task.part) {
-    task.place = (task.part + 0.5) / task.parts;
-    tasks_.push_back(task);
+    for (size_t slice = 0; slice < slices; ++slice) {
+      tasks_.push_back(
+          slice_of(task, slice, slices, (task.part + (slice + 0.5) / slices) / task.parts));
+    }
   }
 }
 
 void FillSchedule::add_slices(const Whole& whole, size_t task_time) {
   const FillTask& task = whole.task;
   const size_t threads = shard_.pool.active_threads();
-  // A row's thin entries are listed together, so they cannot be sliced.
-  const size_t most = task.begin < codes_.thin_columns ? 1 : task.end - task.begin;
-  const size_t slices = CostModel::column_slices(whole.size, task_time, most, threads);
+  const size_t slices = CostModel::column_slices(whole.size, task_time, most_slices(task), threads);
   if (slices == 1) return tasks_.push_back(task);
   for (size_t slice = 0; slice < slices; ++slice) {
     tasks_.push_back(slice_of(task, slice, slices, (slice * threads / slices + 0.5) / threads));
@@ -79,7 +87,7 @@ void FillSchedule::plan(std::span<const FillJob> jobs, bool all_wait) {
   for (Whole& whole : wholes_) {
     whole.task.parts = parts_[whole.task.job];
     if (whole.task.parts > 1 || all_wait) add_completions(whole.task);
-    whole.task.parts > 1 ? add_parts(whole.task) : add_slices(whole, task_time);
+    whole.task.parts > 1 ? add_parts(whole, task_time) : add_slices(whole, task_time);
   }
   std::ranges::stable_sort(tasks_, {}, &FillTask::place);
   std::ranges::stable_sort(completions_, {}, &FillTask::place);

@@ -34,8 +34,9 @@ class FillSchedule {
   };
 
   void list_wholes(std::span<const FillJob> jobs);
-  void add_parts(FillTask task);
+  void add_parts(const Whole& whole, size_t task_time);
   void add_slices(const Whole& whole, size_t task_time);
+  size_t most_slices(const FillTask& task) const;
   void add_completions(const FillTask& task);
 
   const Shard& shard_;

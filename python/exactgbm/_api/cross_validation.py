@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+from .. import _core
 from .._basics.direction import judged_by
 from .._basics.extras import require
 from .._params.domains import Integer
@@ -108,12 +109,18 @@ def cv(
     callbacks = all_callbacks(
         callbacks, verbose_eval, early_stopping_rounds, maximize, show_stdv=show_stdv
     )
-    context = state_of(Booster(params)).new_context()
+    threads = state_of(Booster(params)).threads()
     sizes = dtrain.get_group()
     if folds is None:
         folds = default_folds(rows, sizes, nfold, stratified=stratified, shuffle=shuffle, seed=seed)
+    pairs = listed_folds(folds, rows, sizes, dtrain.get_label())
+    # The user's functions may not expect to be called from several threads.
+    is_built_in = obj is None and custom_metric is None
+    teams = _core.count_teams(threads, len(pairs), rows * dtrain.num_col()) if is_built_in else 1
+    shared = _core.Context(threads)
     model, sessions = Folds([]), []
-    for number, pair in enumerate(listed_folds(folds, rows, sizes, dtrain.get_label())):
+    for number, pair in enumerate(pairs):
+        context = shared if teams == 1 else _core.Context(threads // teams)
         train_rows, test_rows = (
             whole_queries(row_indices(its, rows), sizes, number) for its in pair
         )
@@ -127,14 +134,14 @@ def cv(
     on_training = [bound(custom_metric, fold.dtrain) for fold in model.cvfolds]
     stated = None if early_stopping_rounds else maximize  # then it is meant for a callback
     trial = MetricTrial(custom_metric, list(zip(sessions, on_training, strict=True)), stated)
-    with judged_by(trial):
-        model = run_rounds(model, FoldSessions(sessions), rounds, callbacks, history, progress)
+    with judged_by(trial), FoldSessions(sessions, teams) as together:
+        model = run_rounds(model, together, rounds, callbacks, history, progress)
     warn_if_nothing_was_learnt(model_of(model.cvfolds[0].bst))
     end = None if model.attr("best_iteration") is None else model.best_iteration + 1
     columns = {
-        f"{data}-{metric}-{statistic}": [pair[place] for pair in pairs[:end]]
+        f"{data}-{metric}-{statistic}": [pair[place] for pair in scores[:end]]
         for data, by_metric in history.items()
-        for metric, pairs in by_metric.items()
+        for metric, scores in by_metric.items()
         for place, statistic in enumerate(("mean", "std"))
     }
     return pandas.DataFrame(columns) if pandas else columns

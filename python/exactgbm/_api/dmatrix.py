@@ -45,7 +45,8 @@ class DMatrix:
         label_lower_bound, label_upper_bound: The interval that holds each row's time, for
             `survival:aft`.
         feature_weights: Not supported.
-        silent, nthread, enable_categorical: Accepted for XGBoost's sake, and without effect.
+        nthread: How many threads copy a large array. By default, as many as training uses.
+        silent, enable_categorical: Accepted for XGBoost's sake, and without effect.
     """
 
     def __init__(
@@ -73,6 +74,7 @@ class DMatrix:
             missing,
             feature_names,
             feature_types,
+            nthread if isinstance(nthread, int | np.integer) else 0,
             label=label,
             weight=weight,
             base_margin=base_margin,

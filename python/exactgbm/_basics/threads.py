@@ -1,4 +1,4 @@
-"""How many threads a call uses when `nthread` does not say."""
+"""How many threads a call uses."""
 
 import functools
 import math
@@ -19,14 +19,30 @@ def thread_count(nthread: int = 0) -> int:
     return _limit or _available()
 
 
-def _available() -> int:
+def useful_threads(nthread: int = 0) -> int:
+    """Return `thread_count`, but no more than can run at once: the others would only cost time."""
+    threads = thread_count(nthread)
+    return threads if threads == 1 or (nthread <= 0 and not _limit) else min(threads, processors())
+
+
+def processors() -> int:
+    """Return the limit on `useful_threads`, which tests and simulations replace."""
+    return _usable_processors()
+
+
+def _usable_processors() -> int:
     has_affinity = hasattr(os, "sched_getaffinity")
-    threads = len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1
+    allowed = len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1
+    return min(allowed, cgroup_threads())
+
+
+def _available() -> int:
+    threads = _usable_processors()
     # OpenMP reads a list, with one count for each level of nesting.
     requested = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
     if requested.isdecimal() and int(requested) > 0:
         threads = min(threads, int(requested))
-    return min(threads, cgroup_threads())
+    return threads
 
 
 @functools.cache

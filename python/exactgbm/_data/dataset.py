@@ -12,7 +12,7 @@ from .. import _core
 from .._basics.limits import MAX_ROWS
 from .._basics.notices import warn
 from .._basics.process import ForkSafeLock
-from .dense import Dense
+from .dense import Dense, is_table
 from .doubts import Doubt, odd_dates
 from .features import Features
 from .read import checked_types, read_features, read_for_model, retyped
@@ -22,7 +22,6 @@ from .sparse import Sparse
 from .targets import Floats, Targets
 from .text_checks import complaint
 
-_FLOAT_TYPES = (np.dtype(np.float32), np.dtype(np.float64))
 # For each categorical feature that the search takes for a number, each code's rank, or -1 for none.
 Ranks = Mapping[int, tuple[int, ...]]
 
@@ -61,9 +60,11 @@ class Dataset:
         self._has_unchecked_text = False
 
     @staticmethod
-    def read(data: Any, missing: Any, names: Any, types: Any, **targets: Any) -> "Dataset":
+    def read(
+        data: Any, missing: Any, names: Any, types: Any, nthread: int, **targets: Any
+    ) -> "Dataset":
         """Copy any input. `targets` are the arguments of `Targets.updated`."""
-        features = read_features(data, as_marker(missing), names, types)
+        features = read_features(data, as_marker(missing), names, types, nthread)
         read_targets = Targets(features.cells.rows).updated(**targets)
         dataset = Dataset(features, read_targets, checked_types(types, features.schema.features))
         dataset._has_unchecked_text = True
@@ -174,10 +175,9 @@ def as_table(
         type(data) is np.ndarray
         and marker is None
         and schema.is_plain
-        and data.dtype in _FLOAT_TYPES
+        and is_table(data)
         and data.shape[1:] == (schema.features,)
         and len(data) <= MAX_ROWS
-        and data.flags.aligned
     ):
         if doubts is not None:
             for feature in schema.datetimes:

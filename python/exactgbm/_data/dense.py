@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
+from .._basics.threads import useful_threads
 from .columns import Column, fits_float32
 from .scalars import is_marker
 
@@ -18,6 +19,12 @@ _BLOCK_BYTES = 2**18
 _MIN_BLOCK_ROWS = 512
 # Columns need no transposing, and are copied in pieces only so that Ctrl-C can come between them.
 _UNBROKEN_BYTES = 2**26
+_FLOAT_TYPES = (np.dtype(np.float32), np.dtype(np.float64))
+
+
+def is_table(array: NDArray[Any]) -> bool:
+    """Whether the core can read this 2-D array as it is."""
+    return array.dtype in _FLOAT_TYPES and array.flags.aligned
 
 
 @dataclass(frozen=True)
@@ -27,10 +34,12 @@ class Dense:
     values: NDArray[Any]
 
     @staticmethod
-    def from_array(array: NDArray[Any], marker: float | None) -> "Dense":
+    def from_array(array: NDArray[Any], marker: float | None, nthread: int) -> "Dense":
         """Copies a 2-D array of real numbers, masked or not."""
         mask = np.ma.getmaskarray(array) if hasattr(array, "mask") else None
         array = np.asarray(array)
+        if mask is None and marker is None and is_table(array):
+            return Dense(_core.copied_by_column(array, _core.Context(useful_threads(nthread))))
         rows, features = array.shape
         out = np.empty(array.shape, np.float32 if fits_float32(array) else np.float64, order="F")
         step = max(_MIN_BLOCK_ROWS, _BLOCK_BYTES // (features * array.itemsize))

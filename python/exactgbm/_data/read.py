@@ -23,7 +23,9 @@ from .sparse import Sparse, is_sparse
 _NUMERIC_TYPES = ("q", "float", "int", "i")
 
 
-def read_features(data: Any, marker: float | None, names: Any, types: Any) -> Features:
+def read_features(
+    data: Any, marker: float | None, names: Any, types: Any, nthread: int
+) -> Features:
     """A copy of the input, with the names and the XGBoost feature types that the caller gave."""
     source = _open(data)
     rows, width = _shape(source)
@@ -33,7 +35,7 @@ def read_features(data: Any, marker: float | None, names: Any, types: Any) -> Fe
     types = checked_types(types, width)
     categorical = {feature for feature, its in enumerate(types or ()) if its == "c"}
     schema = Schema(width, checked_names(names, width), missing=marker)
-    features = _read(source, schema, categorical, copy=True)
+    features = _read(source, schema, categorical, copy=True, nthread=nthread)
     check_declared_types(features, types)
     return features
 
@@ -170,7 +172,9 @@ def _shape(source: Any) -> tuple[int, int]:
     return (source.rows, len(source.series)) if isinstance(source, Frame) else source.shape
 
 
-def _read(source: Any, schema: Schema, categorical: Collection[int], *, copy: bool) -> Features:
+def _read(
+    source: Any, schema: Schema, categorical: Collection[int], *, copy: bool, nthread: int = 1
+) -> Features:
     """Fills in the types of `schema`. Numbers in the `categorical` features name categories."""
     types: dict[int, FeatureType] = {}
     own_codes = {}
@@ -197,7 +201,7 @@ def _read(source: Any, schema: Schema, categorical: Collection[int], *, copy: bo
             ]
         )
     elif isinstance(source, np.ndarray):
-        cells = Dense.from_array(source, schema.missing)
+        cells = Dense.from_array(source, schema.missing, nthread)
         for feature in range(schema.features) if may_round(np.asarray(source)) else listed:
             column = numpy_column(source[:, feature], schema.describe(feature))
             finish(feature, column).write(cells.values[:, feature])

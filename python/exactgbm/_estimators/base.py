@@ -53,7 +53,7 @@ class Estimator(Parameters, BoosterHolder):
     def _matrix(self, X: Any, y: Any, **info: Any) -> DMatrix:
         self._require_labels(y)
         options: dict[str, Any] = {"missing": self.missing, "feature_types": self.feature_types}
-        return DMatrix(_checked_shape(X), y, **options, **info)
+        return DMatrix(_checked_shape(X), y, nthread=self._threads(), **options, **info)
 
     def _require_labels(self, y: Any) -> None:
         if y is None:

@@ -7,7 +7,7 @@ from typing import NoReturn
 import numpy as np
 
 from .. import _core
-from .._basics.threads import thread_count
+from .._basics.threads import useful_threads
 from .._data.dataset import Dataset
 from .._data.dense import Dense
 from .._model.model import Margins, Model
@@ -53,7 +53,7 @@ class Replay:
         if model.has_gaps:
             raise ValueError("a slice that lacks earlier rounds cannot be replayed")
         self._model, self._obj, self._given = model, obj, parse(params)
-        self.context = _core.Context(thread_count(self._given.get("nthread", 0)))
+        self.context = _core.Context(useful_threads(self._given.get("nthread", 0)))
         if model.forest.round_to_float32:
             data = _rounded_to_float32(data)
         # A model without rounds needs no gradients, and so no labels either.

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from .. import _core
-from .._basics.threads import thread_count
+from .._basics.threads import useful_threads
 from .._data.dataset import Dataset
 from .._params.parsing import Params, check_combination
 from .._params.table import TABLE, Scope
@@ -51,8 +51,11 @@ class BoosterState:
         view.__dict__ = vars(self).copy()
         return view
 
+    def threads(self) -> int:
+        return useful_threads(self.params.get("nthread", 0))
+
     def new_context(self) -> _core.Context:
-        return _core.Context(thread_count(self.params.get("nthread", 0)))
+        return _core.Context(self.threads())
 
     def new_row_predictor(self) -> Callable[[Any], Any]:
         # Another thread's change replaces the list, and so never leaves a predictor of the past.

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Hashable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -19,15 +20,34 @@ Sizes = NDArray[np.int64]  # of the query groups; empty if there are none
 
 
 class FoldSessions:
-    """A session for each fold. Its scores are the mean and the standard deviation of theirs."""
+    """A session for each fold. Its scores are the mean and the standard deviation of theirs.
 
-    def __init__(self, sessions: list[Session]) -> None:
+    Up to `teams` of them advance side by side, so each then needs a context of its own. Use it in
+    a `with` block, which ends their threads.
+    """
+
+    def __init__(self, sessions: list[Session], teams: int = 1) -> None:
         self._sessions = sessions
         self._warned_of: set[Hashable] = set()
+        self._teams = ThreadPoolExecutor(teams) if teams > 1 else None
+        self._has_advanced = False
+
+    def __enter__(self) -> "FoldSessions":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._teams is not None:
+            self._teams.shutdown(cancel_futures=True)
+
+    def _advance(self, session: Session) -> list[Score]:
+        with once_each(self._warned_of):
+            return session.advance()
 
     def advance(self) -> list[Score]:
-        with once_each(self._warned_of):
-            by_fold = [session.advance() for session in self._sessions]
+        # Warnings about the data come in the first round, and should point at the caller's line.
+        each = self._teams.map if self._teams and self._has_advanced else map
+        by_fold: list[list[Score]] = list(each(self._advance, self._sessions))
+        self._has_advanced = True
         names = [score[:2] for score in by_fold[0]]
         if any([score[:2] for score in scores] != names for scores in by_fold):
             raise ValueError("every fold must be scored with the same metrics")

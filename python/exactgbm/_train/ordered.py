@@ -5,6 +5,8 @@ stored as ordinary splits that list the levels above them, so nothing but traini
 knows of ranks.
 """
 
+from __future__ import annotations  # those of inner functions would be evaluated every round
+
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any

@@ -75,7 +75,7 @@ def read_features(data: Any, number: int, options: dict[str, Any]) -> Partition:
     token = relayed_warnings.set(warnings)
     try:
         with _naming(number):
-            matrix = DMatrix(data, **options)
+            matrix = DMatrix(data, nthread=1, **options)  # Dask runs a task on each thread
             dataset_of(matrix).check_text()
             return Partition(matrix, warnings)
     finally:

@@ -18,6 +18,7 @@ from .._api.booster import Booster, state_of
 from .._api.dmatrix import dataset_of
 from .._api.functions import CustomObjective
 from .._api.training import new_session
+from .._basics.threads import useful_threads
 from .._basics.version import __version__
 from .._data.schema import Schema
 from .._model.recipe import Recipe
@@ -109,7 +110,7 @@ def _start(plan: Plan, tables: list[list[Partition]], link: Link) -> Session:
             raise ValueError(f"in the evaluation set {name!r}: {error}") from None
     evals = [(matrices[table], name) for table, name in plan.evals]
     threads = state.params.get("nthread", 0)
-    context = _core.Context(threads if threads > 0 else worker.state.nthreads, link)
+    context = _core.Context(useful_threads(threads if threads > 0 else worker.state.nthreads), link)
     place = ShardPlace(schema, plan.row_ranges[link.rank])
     session = new_session(plan.booster, matrices[0], context, evals, plan.obj, None, place=place)
     link.gather(b"")  # the client's callbacks start only once no worker has refused its rows

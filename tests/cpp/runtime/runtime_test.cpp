@@ -8,6 +8,7 @@
 #include <set>
 
 #include "runtime/exact_sum.h"
+#include "runtime/simulation.h"
 #include "runtime/thread_pool.h"
 
 namespace exactgbm {
@@ -72,6 +73,41 @@ TEST(ThreadPool, UsesAllItsHelpersOrNone) {
     pool.use_helpers(false);
     EXPECT_EQ(threads_that_meet(pool, 10ms), 1u);
   }
+}
+
+TEST(ThreadPool, RunsEveryTaskOnceOnNoMoreThreadsThanAsked) {
+  ThreadPool pool(70);
+  for (size_t most : {1, 2, 5, 6, 64, 65, 70}) {
+    for (size_t count : {1, 3, 64, 69, 1000}) {
+      std::vector<std::atomic<int>> visits(count);
+      pool.run_on(most, count, [&](size_t index, int thread) {
+        EXPECT_LT(static_cast<size_t>(thread), std::min(most, count));
+        ++visits[index];
+        std::this_thread::yield();
+      });
+      EXPECT_EQ(static_cast<size_t>(std::ranges::count(visits, 1)), count);
+    }
+  }
+}
+
+TEST(Simulation, CountsTheGreatestLoadAndNotTheSum) {
+  using namespace std::chrono_literals;
+  using Clock = std::chrono::steady_clock;
+  ThreadPool pool(4);
+  std::vector<Clock::duration> loads(4);
+  const auto lag = [] { return Clock::now() - simulated_now(); };
+  const Clock::duration lag_before = lag();
+  simulate_threads(true);
+  pool.run(8, [&](size_t index, int thread) {
+    const auto start = Clock::now();
+    std::this_thread::sleep_for(index == 0 ? 40ms : 4ms);
+    loads[thread] += Clock::now() - start;
+  });
+  simulate_threads(false);
+  const Clock::duration sum = loads[0] + loads[1] + loads[2] + loads[3];
+  EXPECT_GT(std::ranges::min(loads), 0ms);
+  EXPECT_GT(lag() - lag_before, (sum - std::ranges::max(loads)) / 2);
+  EXPECT_LT(lag() - lag_before, sum);
 }
 
 #ifndef NDEBUG

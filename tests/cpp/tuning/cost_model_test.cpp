@@ -30,6 +30,20 @@ Problem stepped_problem() {
   return problem;
 }
 
+// One round with several outputs, whose gradients are the problem's, turned round by a row each.
+Growth grow_outputs(const Problem& problem, size_t outputs, int threads) {
+  std::vector<double> g, h, margins(outputs * problem.rows);
+  for (size_t output = 0; output < outputs; ++output) {
+    std::ranges::rotate_copy(problem.g, problem.g.begin() + output, std::back_inserter(g));
+    h.insert(h.end(), problem.h.begin(), problem.h.end());
+  }
+  ThreadPool pool(threads);
+  Peers alone;
+  Columns columns(problem.table(), problem.levels, pool);
+  GivenGradients gradients(g, h);
+  return {Trainer(columns, pool, alone).boost({}, 0, margins, outputs, gradients), {}};
+}
+
 // The bits of trainings and predictions that between them meet every choice.
 std::vector<uint64_t> bits_of_everything() {
   static const Problem mixed = mixed_problem(9000, 5, true), thin = partly_thin_problem(),
@@ -48,6 +62,8 @@ std::vector<uint64_t> bits_of_everything() {
   keep(grow(stepped, {.lambda = 0, .max_depth = 4}, 2));
   keep(grow(thin, {}, 2));
   keep(grow(thin, {.split_search = SplitSearch::kEnumerate}, 2));
+  keep(grow(thin, {.max_depth = 0, .max_leaves = 25, .grow_policy = GrowPolicy::kLossguide}, 2));
+  keep(grow_outputs(stepped.slice(0, 2000), 3, 2));
   keep(grow_on_shards(mixed, {.max_depth = 3}, {0, 4000}).by_shard[1]);
   std::vector<uint64_t> bits = bits_of(trees);
 
@@ -99,6 +115,13 @@ TEST(CostModel, EvictsHistogramsOnlyWhenTheyTakeMuchMemory) {
   const ForcedChoice evicting(Choice::kEvict, true);
   const Growth growth = grow(problem, {.max_depth = 3});
   EXPECT_EQ(growth.stats.evictions, growth.trees[0].nodes.size() / 2);
+}
+
+TEST(CostModel, TeamsOfSeveralThreadsGrowTheTreesOfOneThread) {
+  const Problem problem = mixed_problem(9000, 2, true);
+  const ForcedChoice side_by_side(Choice::kManyTeams, true);
+  EXPECT_TRUE(bits_of(grow_outputs(problem, 3, 7).trees) ==
+              bits_of(grow_outputs(problem, 3, 1).trees));
 }
 
 TEST(CostModel, KeepsRowBlocksFewSinceEveryNodePaysForEach) {

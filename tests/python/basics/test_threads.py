@@ -5,7 +5,13 @@ import threadpoolctl
 
 import exactgbm as egb
 from exactgbm._basics.limits import MAX_THREADS
-from exactgbm._basics.threads import cgroup_threads, register_with_threadpoolctl, thread_count
+from exactgbm._basics.threads import (
+    cgroup_threads,
+    processors,
+    register_with_threadpoolctl,
+    thread_count,
+    useful_threads,
+)
 
 
 @pytest.fixture
@@ -63,3 +69,11 @@ def test_threadpoolctl_sets_the_default_and_gives_it_back(unrestricted, monkeypa
     assert thread_count() == unrestricted
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
     assert thread_count() == 1
+
+
+def test_no_more_threads_run_than_there_are_processors(unrestricted, monkeypatch):
+    monkeypatch.setattr("exactgbm._basics.threads.processors", processors)
+    assert useful_threads(1) == 1
+    assert useful_threads() == useful_threads(processors() + 5) == processors()
+    with threadpoolctl.threadpool_limits(processors() + 5, user_api="exactgbm"):
+        assert useful_threads() == processors()

@@ -1,3 +1,5 @@
+import threading
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -85,3 +87,23 @@ def test_callbacks_reach_every_fold():
 def test_bad_arguments_are_named(options, error, message):
     with pytest.raises(error, match=message):
         egb.cv({}, matrix(), **options)
+
+
+def test_folds_that_run_side_by_side_score_the_same_and_leave_no_thread():
+    rng = np.random.default_rng(0)
+    dtrain = egb.DMatrix(rng.normal(size=(300, 3)), rng.normal(size=300))
+    seen = []
+
+    class CountThreads(egb.callback.TrainingCallback):
+        def after_iteration(self, model, epoch, evals_log):
+            seen.append(threading.active_count())
+            return False
+
+    before = threading.active_count()
+    one, four = (
+        egb.cv({"nthread": n}, dtrain, 6, nfold=4, as_pandas=False, callbacks=[CountThreads()])
+        for n in (1, 4)
+    )
+    assert one == four
+    assert max(seen[:6]) == before < max(seen[6:])
+    assert threading.active_count() == before

@@ -1,0 +1,38 @@
+#include "data/transpose.h"
+
+#include "tuning/constants.h"
+
+namespace exactgbm {
+namespace {
+
+// A tile's rows are fetched from memory once, and then stay in the cache for all its columns.
+template <class Value>
+void copy_tiles(const Table& table, const Value* values, Value* columns, ThreadPool& pool) {
+  using tuning::kCopiedTileColumns, tuning::kCopiedTileRows;
+  const size_t rows = table.rows, features = table.features;
+  const ptrdiff_t stride = table.row_stride;
+  const size_t grain =
+      (tuning::kCopiedCellsPerTask / (features + 1) / kCopiedTileRows + 1) * kCopiedTileRows;
+  pool.run_ranges(rows, grain, [&](size_t begin, size_t end, int) {
+    for (size_t first = 0; first < features; first += kCopiedTileColumns) {
+      for (size_t top = begin; top < end; top += kCopiedTileRows) {
+        const ptrdiff_t bottom = std::min(end, top + kCopiedTileRows);
+        for (size_t f = first; f < std::min(features, first + kCopiedTileColumns); ++f) {
+          const Value* from = values + static_cast<ptrdiff_t>(f) * table.feature_stride;
+          Value* to = columns + f * rows;
+          for (ptrdiff_t row = top; row < bottom; ++row) to[row] = from[row * stride];
+        }
+      }
+    }
+  });
+}
+
+}  // namespace
+
+void copy_by_column(const Table& table, void* columns, ThreadPool& pool) {
+  table.values.visit([&]<class Value>(const Value* values) {
+    copy_tiles(table, values, static_cast<Value*>(columns), pool);
+  });
+}
+
+}  // namespace exactgbm

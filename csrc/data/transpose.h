@@ -1,0 +1,11 @@
+#pragma once
+
+#include "data/table.h"
+#include "runtime/thread_pool.h"
+
+namespace exactgbm {
+
+// Copies a dense table into `columns`, one column after another, in the type of its values.
+void copy_by_column(const Table& table, void* columns, ThreadPool& pool);
+
+}  // namespace exactgbm

@@ -1,0 +1,76 @@
+#include "grow/team.h"
+
+#include <cmath>
+#include <numeric>
+
+#include "grow/refit.h"
+#include "runtime/errors.h"
+#include "split/bounded/bounded.h"
+
+namespace exactgbm {
+namespace {
+
+void shrink(Tree& tree, const TreeParams& params) {
+  for (Node& node : tree.nodes) {
+    node.value = node.value * params.eta / params.num_parallel_tree + 0.0;
+    if (!std::isfinite(node.value)) {
+      refuse("a leaf's value overflows, because its hessians are tiny next to its gradients; ",
+             "raise lambda, or set max_delta_step");
+    }
+  }
+}
+
+}  // namespace
+
+std::unique_ptr<Search> make_enumeration(Columns& columns, const Shard& shard) {
+  shard.peers.require_alone(
+      "split_search='enumerate' needs whole columns, so it cannot run on several workers");
+  columns.sort_all(shard.pool);
+  std::vector<FeatureIndex> features(shard.columns.features());
+  std::iota(features.begin(), features.end(), 0);
+  return std::make_unique<EnumerateSearch>(shard, features);
+}
+
+Team::Team(Columns& columns, ThreadPool& pool, Peers& peers, std::vector<RowRange> ranges)
+    : columns_(columns),
+      costs_(pool.threads(), peers.shards()),
+      rows_(columns, costs_, pool, peers, std::move(ranges)) {}
+
+void Team::prepare(SplitSearch kind) {
+  if (search_ && kind == search_kind_) return;
+  search_ =
+      kind == SplitSearch::kEnumerate
+          ? make_enumeration(columns_, shard_)
+          : std::make_unique<BoundedSearch>(shard_, columns_.codes(shard_.pool, shard_.peers));
+  search_kind_ = kind;
+}
+
+std::vector<Tree> Team::add_trees(const OutputRound& task) {
+  const TreeParams& params = task.params;
+  prepare(params.split_search);
+  const GradientGrid grid =
+      move_onto_grid(task.gradients, params.lambda, shard_.pool, shard_.peers);
+  const bool refits = task.objective.refits_leaves();
+  // Parallel trees all start from the margins before the round.
+  std::vector<double> kept_margins;
+  if (refits && params.num_parallel_tree > 1) {
+    kept_margins.assign(task.margins.begin(), task.margins.end());
+  }
+  std::vector<Tree> trees;
+  for (int parallel = 0; parallel < params.num_parallel_tree; ++parallel) {
+    const TreeDraws draws(params.seed, task.round, task.output, parallel);
+    TreeRules rules(params, grid, draws, columns_.features());
+    GrownTree grown = Grower(rows_, *search_, rules, last_gain_).grow(task.gradients.data());
+    grown.tree.output = task.output;
+    if (refits) {
+      refit_weights(grown, task.objective, kept_margins.empty() ? task.margins : kept_margins,
+                    task.factor, params, shard_);
+    }
+    shrink(grown.tree, params);
+    rows_.add_tree(grown.tree, grown.grown_as, task.margins);
+    trees.push_back(std::move(grown.tree));
+  }
+  return trees;
+}
+
+}  // namespace exactgbm
