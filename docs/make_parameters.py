@@ -53,9 +53,9 @@ These never change the trees, and are not stored in a model file.
 
 The default number of threads is the smallest of the processors that the process may run on, its
 control group's CPU quota and `OMP_NUM_THREADS`. `threadpoolctl.threadpool_limits` replaces that
-default, and `nthread` overrides both. However many you ask for, no more threads run than the
-processors and the quota allow, since the others would only cost time. That needs threadpoolctl 3.2 or later; with an older one,
-importing exactgbm gives a warning.
+default, and `nthread` overrides both. That needs threadpoolctl 3.2 or later; with an older one,
+importing exactgbm gives a warning. However many threads you ask for, no more run than the
+processors and the quota allow, since the others would only cost time.
 """,
     Scope.ACCEPTED: """\
 The values listed here have no effect. Any other value is refused.
