@@ -85,7 +85,7 @@ TEST(ThreadPool, RunsEveryTaskOnceOnNoMoreThreadsThanAsked) {
         ++visits[index];
         std::this_thread::yield();
       });
-      EXPECT_EQ(static_cast<size_t>(std::ranges::count(visits, 1)), count);
+      for (const std::atomic<int>& visit : visits) EXPECT_EQ(visit.load(), 1);
     }
   }
 }
