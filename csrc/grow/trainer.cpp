@@ -58,9 +58,9 @@ std::vector<Tree> Trainer::add_trees(const TreeParams& params, int round, std::s
   const std::vector<double> factors = objective.steady_gradients(margins, gradients, pool_, peers_);
   std::vector<std::vector<Tree>> by_output(outputs);
   share_out(outputs, [&](size_t output, Team& team) {
-    by_output[output] =
-        team.add_trees({params, objective, round, output, margins.subspan(output * rows(), rows()),
-                        gradients.subspan(output * rows(), rows()), factors[output]});
+    by_output[output] = team.add_trees(
+        {params, objective, round, output, margins.subspan(output * rows(), rows()),
+         gradients.subspan(output * rows(), rows()), factors.empty() ? 1 : factors[output]});
   });
   std::vector<Tree> trees;
   for (std::vector<Tree>& some : by_output) std::ranges::move(some, std::back_inserter(trees));
