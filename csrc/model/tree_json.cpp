@@ -11,7 +11,7 @@
 namespace exactgbm {
 namespace {
 
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
+constexpr double kInfiniteNumber = std::numeric_limits<double>::infinity();
 
 class Writer {
  public:
@@ -174,8 +174,8 @@ class Reader {
   }
 
   double threshold() {
-    if (skip(R"("Infinity")")) return kInfinity;
-    return skip(R"("-Infinity")") ? -kInfinity : real();
+    if (skip(R"("Infinity")")) return kInfiniteNumber;
+    return skip(R"("-Infinity")") ? -kInfiniteNumber : real();
   }
 
   double real() {
