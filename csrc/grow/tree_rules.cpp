@@ -4,6 +4,7 @@
 #include <cassert>
 #include <cfloat>
 #include <cmath>
+#include <mutex>
 
 namespace exactgbm {
 namespace {
@@ -89,6 +90,7 @@ NodeRule TreeRules::rule_for(GradientPair total, size_t rows, WeightLimits limit
 FeatureSet TreeRules::features_for(const GrowingNode& node) {
   FeatureSet features = tree_features_;
   if (params_.colsample_bylevel < 1) {
+    const std::lock_guard lock(drawing_);
     while (std::ssize(depth_features_) <= node.depth) {
       const Draws draws = draws_.depth_features.derive(depth_features_.size());
       depth_features_.push_back(
@@ -139,6 +141,10 @@ void TreeRules::start_children(const GrowingNode& parent, GrowingNode& left, Gro
           direction(split), children.left_weight, children.right_weight);
   start(left, split.left, left_rows, left_limits);
   start(right, parent.rule.total - split.left, parent.rows - left_rows, right_limits);
+}
+
+bool TreeRules::may_search_below(const GrowingNode& node) const {
+  return params_.max_depth == 0 || node.depth + 1 < params_.max_depth;
 }
 
 // Each g and h is within a unit of its true value, which bounds what rounding adds to D.

@@ -3,6 +3,7 @@
 #include "gradients/grid.h"
 #include "grow/sampling.h"
 #include "grow/tree_params.h"
+#include "runtime/fork_safe_mutex.h"
 #include "split/search.h"
 
 namespace exactgbm {
@@ -12,7 +13,9 @@ struct GrowingNode : SearchNode {
   int depth = 0;
   Draws draws;                     // follow from the path, not from the order of growth
   std::vector<FeatureIndex> path;  // with interaction constraints: the features used above
-  NodeIndex left = -1;             // once it is split
+  GrowingNode *left = nullptr, *right = nullptr;  // once its rows have been divided
+  bool is_split = false;                          // the split may be refused, or undone
+  bool was_tried = false;                         // see BestFirst
   double threshold = 0;
   bool needs_float64 = false;
 };
@@ -25,7 +28,8 @@ struct WeightLimits {
   std::pair<WeightLimits, WeightLimits> divide(int direction, double left, double right) const;
 };
 
-// What the parameters mean for the nodes of one tree, in the scale of its gradient grid.
+// What the parameters mean for the nodes of one tree, in the scale of its gradient grid. Several
+// threads may start children at once.
 class TreeRules {
  public:
   TreeRules(const TreeParams& params, const GradientGrid& grid, const TreeDraws& draws,
@@ -42,6 +46,9 @@ class TreeRules {
   // Starts the children of the parent's best split.
   void start_children(const GrowingNode& parent, GrowingNode& left, GrowingNode& right,
                       size_t left_rows);
+
+  // Whether the limit on the depth lets a node's children split.
+  bool may_search_below(const GrowingNode& node) const;
 
   // Whether rounding g and h to their grid could alone have made the node's best split.
   bool is_noise(const GrowingNode& node, size_t left_rows) const;
@@ -65,6 +72,7 @@ class TreeRules {
   double gamma_;       // while growing
   FeatureSet tree_features_;
   std::vector<FeatureSet> depth_features_;
+  ForkSafeMutex drawing_;  // of those
 };
 
 }  // namespace exactgbm

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "data/codes.h"
-#include "partition/row_sorter.h"
+#include "data/range_coder.h"
+#include "gradients/value_sorter.h"
 #include "support/problems.h"
 
 namespace exactgbm {
@@ -51,20 +51,37 @@ TEST(Presort, OrdersValuesMarksRunsAndPutsMissingLast) {
   }
 }
 
-TEST(RowSorter, AgreesWithTheStandardSort) {
+TEST(ValueSorter, AgreesWithTheStandardSort) {
   for (size_t count : {0, 5, 40, 900}) {
     for (bool finite : {false, true}) {
       std::vector<double> values = awkward_values<double>(count);
       std::erase_if(values, [&](double value) {
         return std::isnan(value) || (finite && std::fabs(value) > 9);
       });
-      std::vector<RowIndex> rows;
-      for (size_t row = 0; row < values.size(); ++row) rows.push_back(row);
-      RowSorter().sort({values.data(), true}, rows);
+      std::vector<ValueSum> sums;
+      for (double value : values) sums.push_back({value, 0, 1});
+      ValueSorter().sort(sums);
       std::vector<double> sorted;
-      for (RowIndex row : rows) sorted.push_back(values[row]);
+      for (const ValueSum& sum : sums) sorted.push_back(sum.value);
       std::ranges::sort(values);
       EXPECT_EQ(sorted, values);
+    }
+  }
+}
+
+TEST(RangeCoder, NeverLetsACodeFallWhateverTheSample) {
+  std::vector<double> values = awkward_values<double>(3000);
+  std::erase_if(values, [](double value) { return std::isnan(value); });
+  std::ranges::sort(values);
+  const std::vector<double> samples[] = {values, {}, {0.5}, {-INFINITY, INFINITY}, {0, 0x1p-1074}};
+  for (const std::vector<double>& sample : samples) {
+    std::vector<Code> codes(values.size());
+    const std::vector<double> ranges = RangeCoder(sample, 512).code({values.data(), true}, codes);
+    ASSERT_TRUE(std::ranges::is_sorted(codes));
+    for (size_t i = 0; i < values.size(); ++i) {
+      const auto own = std::ranges::equal_range(codes, codes[i]);
+      ASSERT_EQ(ranges.at(2 * codes[i]), values[own.begin() - codes.begin()]);
+      ASSERT_EQ(ranges.at(2 * codes[i] + 1), values[own.end() - codes.begin() - 1]);
     }
   }
 }
@@ -76,11 +93,11 @@ TEST(Codes, FollowTheValuesAndGiveAHeavyOneACodeToItself) {
   Columns columns(problem.table(), problem.levels, pool);
   const Codes& codes = *columns.codes(pool, alone);
   const Panel& panel = codes.panels.at(0);
-  for (size_t f = 0; f < problem.levels.size(); ++f) {
-    const CodedColumn& coded = codes.columns[f];
+  for (const CodedColumn& coded : codes.columns) {
+    const FeatureIndex f = coded.feature;
     EXPECT_EQ(coded.many_valued, f != 1);
     for (size_t row = 0; row < problem.rows; ++row) {
-      const Code code = panel.codes[row * panel.stride + f];
+      const Code code = panel.codes[row * panel.stride + coded.lane];
       const double value = problem.at(row, f);
       ASSERT_EQ(code == kMissingCode, std::isnan(value));
       if (code == kMissingCode) continue;
