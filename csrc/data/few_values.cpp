@@ -53,6 +53,7 @@ std::optional<std::vector<double>> find_few_values(Values values, size_t rows) {
   values.visit([&]<class Value>(const Value* value) {
     ValueSet<Value> set;
     for (size_t row = 0; row < rows && present <= tuning::kFewValues; ++row) {
+      if ((row + 1) % 65536 == 0) stop_if_cancelled();
       set.insert(value[row], [&](size_t) {
         distinct.push_back(value[row] + 0.0);
         present += !std::isnan(value[row]);

@@ -3,7 +3,6 @@
 #include "gradients/grid.h"
 #include "grow/sampling.h"
 #include "grow/tree_params.h"
-#include "runtime/fork_safe_mutex.h"
 #include "split/search.h"
 
 namespace exactgbm {
@@ -61,7 +60,8 @@ class TreeRules {
  private:
   void start(GrowingNode& node, GradientPair total, size_t rows, WeightLimits limits);
   NodeRule rule_for(GradientPair total, size_t rows, WeightLimits limits) const;
-  FeatureSet features_for(const GrowingNode& node);
+  FeatureSet draw_depth_features(int depth) const;
+  FeatureSet features_for(const GrowingNode& node) const;
   bool lacks_curvature(const GrowingNode& node) const;
 
   const TreeParams& params_;
@@ -71,8 +71,7 @@ class TreeRules {
   NodeRule shared_{};  // the members that all nodes share, and the root's limits
   double gamma_;       // while growing
   FeatureSet tree_features_;
-  std::vector<FeatureSet> depth_features_;
-  ForkSafeMutex drawing_;  // of those
+  std::vector<FeatureSet> depth_features_;  // of the first few depths
 };
 
 }  // namespace exactgbm

@@ -1,4 +1,5 @@
-// Loops that divide lists of rows by the values or the codes of dense columns.
+// Loops that divide lists of rows by the values or the codes of dense columns. The rows of
+// a list must ascend.
 #pragma once
 
 #include <cstddef>

@@ -25,8 +25,9 @@ struct SearchNode {
 
   // Only the searches use these.
   Histogram* histogram = nullptr;
-  uint32_t tag = 0;    // see NodeTags
-  uint32_t place = 0;  // in the batch
+  size_t histogram_bytes = 0;  // even if it has been evicted
+  uint32_t tag = 0;            // see NodeTags
+  uint32_t place = 0;          // in the batch
 
   // The centre for bins that are filled from this node's own rows.
   double centre() const { return rule.total.g / rule.total.h; }
@@ -79,7 +80,7 @@ class Search {
   // The column of a feature, if it has keys that rows can be divided by.
   virtual const CodedColumn* keyed(FeatureIndex /*feature*/) const { return nullptr; }
 
-  // Whether a node, and all below it, are better left to one thread each.
+  // Whether a node, and those split along with it, are better left to one thread each.
   virtual bool goes_solo(const SearchNode& /*node*/, bool /*best_first*/) const { return false; }
   // If so, this is the search with which a thread takes such nodes over. `own` has a pool of one.
   virtual Search* solo(int /*thread*/, const Shard& /*own*/) { return nullptr; }

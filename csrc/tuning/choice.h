@@ -34,7 +34,7 @@ enum class Choice {
   kManyColumnSlices,
   kFetchAhead,      // while filling?
   kSkipLanes,       // look up the columns to fill, and not fill all of the panel?
-  kGoSolo,          // leave a node, and all below it, to one thread each?
+  kGoSolo,          // leave a node to one thread?
   kPackRows,        // of such a node into one segment?
   kWideGaps,        // within a stretch
   kPickByCodes,     // for all open columns of a panel at once?

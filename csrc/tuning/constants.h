@@ -52,6 +52,8 @@ inline constexpr size_t kLeastSharedAdds = 80'000, kOtherAddsPerRow = 8, kHistog
 inline constexpr size_t kMostSoloRows = 1 << 18, kSoloHistograms = 4;
 // A solo node's rows are packed, unless they lie in few segments or long ones.
 inline constexpr size_t kFewSegments = 2, kLongSegmentRows = 1000;
+// Threads share the features that were drawn for this many depths. Deeper nodes draw them again.
+inline constexpr int kDepthsDrawnAhead = 16;
 
 // The cheapest loop takes 4 µs over this many rows, several times the cost of handing it out.
 inline constexpr size_t kRowGrain = 8192;
@@ -111,7 +113,7 @@ inline constexpr size_t kDividedTileRows = 256;
 // this many of the table's.
 inline constexpr size_t kLeastKeyedNodeRows = 1000, kMostKeySpacing = 12;
 // Rows are divided by their values after all if more of them than this have the key of the cut.
-inline constexpr double kMostUndecidedShare = 0.3;
+inline constexpr double kMostUndecidedShare = 0.3, kFewUndecidedRows = 12;
 // Up to this many rows are left to the insertion sort.
 inline constexpr size_t kFewItems = 12;
 

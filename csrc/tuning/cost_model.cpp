@@ -68,7 +68,8 @@ bool CostModel::uses_keys(size_t node_rows, size_t table_rows) {
 }
 
 bool CostModel::divides_by_keys(size_t undecided_rows, size_t rows) {
-  return decide(Choice::kDivideByKeys, undecided_rows < kMostUndecidedShare * rows + kFewItems);
+  return decide(Choice::kDivideByKeys,
+                undecided_rows < kMostUndecidedShare * rows + kFewUndecidedRows);
 }
 
 size_t CostModel::most_joint_pairs(size_t rows) {

@@ -56,7 +56,7 @@ class CostModel {
   static size_t threads_for_loop(size_t nanoseconds, int threads);
   // Whether a loop can do without looking for Ctrl-C.
   static bool is_brief(size_t nanoseconds);
-  // Joint. Whether a node, and all below it, are left to one thread each.
+  // Joint. Whether a node is left to one thread.
   bool goes_solo(SubtreeSize size, int threads) const;
   static bool packs_rows(size_t rows, size_t segments);
   // How many of these independent trainings run side by side, each on its share of the threads.

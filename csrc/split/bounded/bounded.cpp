@@ -87,9 +87,12 @@ void BoundedSearch::refine() {
 void BoundedSearch::release_spent(std::span<const Family> families) {
   for (const Family& family : families) {
     for (SearchNode* node : {family.smaller, family.larger}) {
-      if (!node) continue;
+      if (!node || !node->histogram) continue;
+      node->histogram_bytes = count_pairs(node->histogram->windows) * sizeof(GradientPair);
       const bool evicted = node->best.found() && CostModel::evicts(store_.lent_bytes() * stores_);
       stats_.evictions += evicted;
+      // Its children will start from whole windows.
+      if (evicted) node->histogram_bytes = planner_.fresh_pairs(node->rows) * sizeof(GradientPair);
       if (evicted || !node->best.found()) release(*node);
     }
   }
@@ -121,21 +124,17 @@ void BoundedSearch::count_work(const OpenNode& open) {
   });
 }
 
-size_t BoundedSearch::histogram_bytes(const SearchNode& node) const {
-  return sizeof(GradientPair) * (node.histogram ? count_pairs(node.histogram->windows) : 1);
-}
-
 size_t BoundedSearch::batch_size(const SearchNode& node) {
-  return shard_.costs.batch_size(histogram_bytes(node), !codes_->uncoded.empty());
+  return shard_.costs.batch_size(node.histogram_bytes, !codes_->uncoded.empty());
 }
 
 bool BoundedSearch::goes_solo(const SearchNode& node, bool best_first) const {
   if (uncoded_.sweeps()) return false;
   const size_t adds_per_row = codes_->lanes.size() + codes_->uncoded.size() +
                               codes_->thin_entries_per_row(shard_.columns.rows());
-  const size_t bytes = node.histogram ? node.histogram->pairs.span().size_bytes() : 0;
-  return shard_.costs.goes_solo({node.rows, shard_.tree.all_rows, adds_per_row, bytes, best_first},
-                                shard_.pool.active_threads());
+  return shard_.costs.goes_solo(
+      {node.rows, shard_.tree.all_rows, adds_per_row, node.histogram_bytes, best_first},
+      shard_.pool.active_threads());
 }
 
 Search* BoundedSearch::solo(int thread, const Shard& own) {

@@ -40,7 +40,6 @@ class BoundedSearch : public Search {
 
   double refinement_time(const OpenNode& open) const;
   void count_work(const OpenNode& open);
-  size_t histogram_bytes(const SearchNode& node) const;
 
   const Shard& shard_;
   const std::shared_ptr<const Codes> codes_;

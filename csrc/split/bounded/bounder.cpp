@@ -20,6 +20,12 @@ void raise_to(double& shared, double value) {
   }
 }
 
+ValueRange finite_range(const CodedColumn& coded, uint32_t first, uint32_t end) {
+  while (first + 1 < end && coded.lowest[first] == -INFINITY) ++first;
+  while (first + 1 < end && coded.highest[end - 1] == INFINITY) --end;
+  return {coded.lowest[first], coded.highest[end - 1]};
+}
+
 }  // namespace
 
 void Bounder::begin(std::span<SearchNode* const> nodes) {
@@ -134,6 +140,7 @@ void Bounder::settle(const Contender& contender) {
                                 end,
                                 bins.back().bin + 1 - bins.front().bin,
                                 {coded.lowest[first], coded.highest[end - 1]},
+                                finite_range(coded, first, end),
                                 around,
                                 bins.back().through.h - around.before.h});
   }

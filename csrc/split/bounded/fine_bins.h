@@ -7,21 +7,22 @@
 
 namespace exactgbm {
 
-// Bins of equal width over a range of values, with two pairs each as in a histogram.
+// Bins of equal width over a range of values, with two pairs each as in a histogram. Values
+// outside the range go to the first or the last.
 class FineBins {
  public:
   FineBins() = default;
   // There are none if the range is too wide, or too narrow, to divide.
   FineBins(ValueRange range, uint32_t wanted, double centre)
       : lowest_(range.low), per_unit_(wanted / (range.high - range.low)), centre_(centre) {
-    if (std::isnormal(per_unit_)) count_ = wanted;
+    if (std::isnormal(per_unit_) && per_unit_ > 0) count_ = wanted;
   }
 
   uint32_t count() const { return count_; }
 
   // Even with rounding, this never falls as the value rises, which is all that a bin needs.
   uint32_t of(double value) const {
-    return std::min(count_ - 1, static_cast<uint32_t>((value - lowest_) * per_unit_));
+    return static_cast<uint32_t>(smaller(larger((value - lowest_) * per_unit_, 0.0), count_ - 1.0));
   }
   // Adds the rows to the pairs, and writes each one's bin.
   void add_up(std::span<const ValueSum> rows, GradientPair* pairs, uint32_t* bins) const {

@@ -57,7 +57,7 @@ void Refiner::add_parts(Task whole, size_t parts) {
                             &stretch,
                             lists_.size(),
                             parts,
-                            {stretch.values, bins, node.centre()},
+                            {stretch.spread, bins, node.centre()},
                             whole.best});
       lists_.resize(lists_.size() + parts);
     }
@@ -125,12 +125,20 @@ void Refiner::pick(Task& task, int thread) {
   worker.picker.pick(rows.part(task.part, task.parts), task.stretches, way, take);
 }
 
+std::span<const Refiner::List> Refiner::lists_of(const Postponed& postponed) const {
+  return std::span(lists_).subspan(postponed.first_list, postponed.parts);
+}
+
+std::span<const ValueSum> Refiner::rows_of(const List& list) const {
+  return std::span(workers_[list.thread].kept).subspan(list.first, list.count);
+}
+
 std::span<ValueSum> Refiner::join(const Postponed& postponed, int thread) {
   std::vector<ValueSum>& joined = workers_[thread].joined;
   joined.clear();
-  for (const List& list : std::span(lists_).subspan(postponed.first_list, postponed.parts)) {
-    const auto first = workers_[list.thread].kept.begin() + list.first;
-    joined.insert(joined.end(), first, first + list.count);
+  for (const List& list : lists_of(postponed)) {
+    const std::span<const ValueSum> rows = rows_of(list);
+    joined.insert(joined.end(), rows.begin(), rows.end());
   }
   return joined;
 }
@@ -143,10 +151,10 @@ void Refiner::finish_alone() {
       return worker.sifter.search(*own.open, *own.stretch, join(own, thread), own.best);
     }
     worker.parts.clear();
-    for (const List& list : std::span(lists_).subspan(own.first_list, own.parts)) {
+    for (const List& list : lists_of(own)) {
       const Worker& keeper = workers_[list.thread];
-      worker.parts.push_back({std::span(keeper.kept).subspan(list.first, list.count),
-                              keeper.bins.data() + list.first, &keeper.pairs[list.first_pair]});
+      worker.parts.push_back(
+          {rows_of(list), keeper.bins.data() + list.first, &keeper.pairs[list.first_pair]});
     }
     worker.sifter.search(*own.open, *own.stretch, own.fine, worker.parts, own.best);
   });
@@ -156,7 +164,8 @@ void Refiner::finish_alone() {
 void Refiner::finish_jointly(std::span<const OpenNode> nodes) {
   exchange_.begin(nodes);
   shard_.run(postponed_nanoseconds_, postponed_.size(), [&](size_t index, int thread) {
-    exchange_.keep(index, join(postponed_[index], thread), thread);
+    for (const List& list : lists_of(postponed_[index]))
+      exchange_.keep(index, rows_of(list), thread);
   });
   exchange_.exchange(postponed_nanoseconds_);
   shard_.run(postponed_nanoseconds_, postponed_.size(), [&](size_t index, int thread) {

@@ -59,6 +59,8 @@ class Refiner {
   void add_parts(Task whole, size_t parts);
   void plan(std::span<const OpenNode> nodes);
   void pick(Task& task, int thread);
+  std::span<const List> lists_of(const Postponed& postponed) const;
+  std::span<const ValueSum> rows_of(const List& list) const;
   std::span<ValueSum> join(const Postponed& postponed, int thread);
   void keep(const Postponed& postponed, size_t part, std::span<const ValueSum> rows, int thread);
   void finish_alone();

@@ -32,7 +32,7 @@ void offer_sorted(const Stretch& stretch, GradientPair before, std::span<const V
 void Sifter::offer_all(const Stretch& stretch, const Piece& piece, double cutoff, Split& best) {
   const std::span<ValueSum> rows = piece.rows;
   if (rows.size() > ScoredCuts::kMost || !CostModel::compares_all_rows()) {
-    if (piece.values.low < piece.values.high) sorter_.sort(rows);
+    sorter_.sort(rows);
     return offer_sorted(stretch, piece.before, rows, best);
   }
   Surroundings around = stretch.around;
@@ -127,7 +127,7 @@ void Sifter::finish(const OpenNode& open, const Stretch& stretch, double cutoff,
 
 void Sifter::search(const OpenNode& open, const Stretch& stretch, std::span<ValueSum> rows,
                     Split& best) {
-  pieces_.assign(1, {rows, stretch.values, stretch.around.before, 0});
+  pieces_.assign(1, {rows, stretch.spread, stretch.around.before, 0});
   finish(open, stretch, open.cutoff, best);
 }
 

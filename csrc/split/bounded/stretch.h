@@ -14,7 +14,7 @@ struct Stretch {
   FeatureIndex feature;
   uint32_t first_code, end_code;
   uint32_t bins;
-  ValueRange values;
+  ValueRange values, spread;  // the second leaves out the codes of infinite values
   Surroundings around;
   double h;  // of the node's rows inside
 

@@ -8,14 +8,13 @@
 namespace exactgbm {
 
 void StretchExchange::begin(std::span<const OpenNode> nodes) {
-  for (Scratch& scratch : scratch_) scratch.kept.clear();
   records_.clear();
   double sifted_rows = 0;
   for (const OpenNode& open : nodes) {
     for (const Stretch& stretch : open.stretches) {
       const double rows = open.node->rows_in(stretch.h);
       const uint32_t bins = padded_bins(CostModel::joint_sifting_bins(stretch.bins, rows));
-      records_.push_back({&open, &stretch, {stretch.values, bins, open.node->centre()}});
+      records_.push_back({&open, &stretch, {stretch.spread, bins, open.node->centre()}});
       if (records_.back().fine.count() > 0) sifted_rows += rows;
     }
   }
@@ -36,14 +35,10 @@ void StretchExchange::begin(std::span<const OpenNode> nodes) {
 }
 
 void StretchExchange::keep(size_t stretch, std::span<const ValueSum> rows, int thread) {
-  std::vector<ValueSum>& kept = scratch_[thread].kept;
   Record& record = records_[stretch];
-  record.own = {thread, kept.size(), rows.size()};
-  kept.insert(kept.end(), rows.begin(), rows.end());
-  std::vector<uint32_t>& bins = scratch_[thread].bins;
-  bins.resize(kept.size());
+  record.own.push_back(rows);
   if (record.fine.count() == 0) return;
-  record.fine.add_up(rows, &pairs_[record.first_pair], bins.data() + record.own.first);
+  record.fine.add_up(rows, &pairs_[record.first_pair], scratch_[thread].bins.reserve(rows.size()));
 }
 
 void StretchExchange::sift(std::span<Record> of_one_node, Scratch& scratch) const {
@@ -79,15 +74,13 @@ void StretchExchange::post(const Record& record, int thread) {
   const auto bin_of = [=](const ValueSum& row) { return fine.of(row.value); };
   std::vector<ValueSum>& rows = scratch_[thread].posted;
   rows.clear();
-  const Scratch& keeper = scratch_[record.own.thread];
-  for (size_t i = record.own.first; i < record.own.first + record.own.count; ++i) {
-    if (fine.count() > 0) {
-      const uint32_t bin = keeper.bins[i];
-      if (bin < pieces.front().first_bin || bin >= pieces.back().end_bin) continue;
-      if (bin < std::ranges::upper_bound(pieces, bin, {}, &Piece::end_bin)->first_bin) continue;
-    }
-    rows.push_back(keeper.kept[i]);
-  }
+  const auto stays = [&](const ValueSum& row) {
+    if (fine.count() == 0) return true;
+    const uint32_t bin = bin_of(row);
+    return bin >= pieces.front().first_bin && bin < pieces.back().end_bin &&
+           bin >= std::ranges::upper_bound(pieces, bin, {}, &Piece::end_bin)->first_bin;
+  };
+  for (const auto own : record.own) std::ranges::copy_if(own, std::back_inserter(rows), stays);
   scratch_[thread].sorter.sort(rows);
   const auto start_of = [&](uint32_t bin) {
     return std::ranges::lower_bound(rows, bin, {}, bin_of);

@@ -21,7 +21,7 @@ class StretchExchange {
 
   void begin(std::span<const OpenNode> nodes);
 
-  // Takes this shard's rows of a stretch, in any order.
+  // Takes some of this shard's rows of a stretch, in any order. They must last until the exchange.
   void keep(size_t stretch, std::span<const ValueSum> rows, int thread);
 
   // The work is about `nanoseconds` long.
@@ -49,16 +49,12 @@ class StretchExchange {
     const Stretch* stretch;
     FineBins fine{};  // none unless it is sifted
     size_t first_pair = 0, first_list = 0;
-    struct {
-      int thread;
-      size_t first, count;
-    } own{};  // where this shard's rows are kept
+    std::vector<std::span<const ValueSum>> own{};
     std::vector<Piece> pieces{};
   };
 
   struct alignas(64) Scratch {
-    std::vector<ValueSum> kept;
-    std::vector<uint32_t> bins;  // like `kept`
+    Buffer<uint32_t> bins;
     std::vector<ValueSum> posted;
     BinScanner scanner;
     ValueSorter sorter;

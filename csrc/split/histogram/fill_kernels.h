@@ -6,7 +6,7 @@
 
 namespace exactgbm {
 
-// The columns of a panel, a lane each, and how their codes turn into pairs:
+// Some lanes of a panel, and how their codes turn into pairs:
 //   bin = min((code - first) >> shift, last_bin)
 //   byte offset = (bin << bin_bits) + offset + (u < 0 ? sign : 0)
 struct PanelFill {

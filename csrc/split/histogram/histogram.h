@@ -9,6 +9,7 @@
 //   others       |  .  |  .  | ... | padding | missing     |
 #pragma once
 
+#include <atomic>
 #include <span>
 #include <vector>
 
@@ -38,6 +39,7 @@ struct Histogram {
   std::vector<Window> windows;  // like Codes::columns
   Buffer<GradientPair> pairs;
   double centre = 0;
+  std::atomic<size_t>* lender = nullptr;  // the count of lent bytes that it is in
 
   GradientPair* pairs_of(size_t column) const { return &pairs[windows[column].offset]; }
   // The pairs of the columns [begin, end), before any subtraction has moved them.

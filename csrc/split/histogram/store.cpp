@@ -33,13 +33,14 @@ Histogram* HistogramStore::take(std::span<const Window> windows, double centre) 
     window.offset = offset + window.joint_pairs;
     offset = window.offset + window.pairs();
   }
+  histogram->lender = &lent_bytes_;
   lent_bytes_ += histogram->pairs.span().size_bytes();
   return histogram;
 }
 
 void HistogramStore::give_back(Histogram*& histogram) {
   if (!histogram) return;
-  lent_bytes_ -= histogram->pairs.span().size_bytes();
+  *histogram->lender -= histogram->pairs.span().size_bytes();
   keep_spare(*std::exchange(histogram, nullptr));
 }
 

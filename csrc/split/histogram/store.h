@@ -20,14 +20,14 @@ class HistogramStore {
   Histogram* take(std::span<const Window> windows, double centre);
   // Leaves the pointer null. It may be null already.
   void give_back(Histogram*& histogram);
-  size_t lent_bytes() const { return std::max<ptrdiff_t>(lent_bytes_, 0); }
+  size_t lent_bytes() const { return lent_bytes_; }
 
  private:
   void keep_spare(Histogram& histogram);
 
   std::deque<Histogram> owned_;
   std::array<std::vector<Histogram*>, 34> spare_;  // by the logarithm of their size
-  ptrdiff_t lent_bytes_ = 0;
+  std::atomic<size_t> lent_bytes_ = 0;
 };
 
 }  // namespace exactgbm

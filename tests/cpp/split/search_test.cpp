@@ -168,7 +168,8 @@ TEST(NodeTags, KeepTheirValuesWhenTheyOutgrowAByte) {
     tags.begin_tree();
     tags.set(all, kRootTag);
     for (RowIndex row = 1; row < kTagged; ++row) tags.set({&row, 1}, tags.next_tag());
-    for (RowIndex row = 0; row < kTagged; ++row) ASSERT_EQ(tags[row], kRootTag + row);
+    for (RowIndex row = 0; row < kTagged; ++row)
+      ASSERT_EQ(tags.visit([&](const auto* tag) { return Tag{tag[row]}; }), kRootTag + row);
     EXPECT_EQ(tags.count(), kRootTag + kTagged);
   }
 }
