@@ -32,7 +32,6 @@ struct CodedColumn {
   FeatureIndex feature = 0;
   // If so, its codes follow the sorted order. Otherwise a code is one value or level.
   bool many_valued = false;
-  bool tied = false;  // many-valued: whether it pays to look for bins that hold a single value
   bool categorical = false;
   uint32_t codes = 0;
   std::vector<double> highest;   // the highest value that has this code or a lower one

@@ -1,7 +1,7 @@
 // Codes the dense columns, in steps between which the shards meet:
 //   1. find the columns with few distinct values, which get one code a value, and bundle some;
 // and then, for a few lanes at a time:
-//   2. share a sample of each column with many values;
+//   2. share a sample of each column with many values, and then its tails;
 //   3. code the lanes, and agree on each code's lowest and highest value;
 //   4. copy the codes into their panels.
 #include "data/dense_coder.h"
@@ -27,6 +27,7 @@ struct Draft {
   const Column* column;
   CodedColumn* coded;
   std::span<Code> codes{};
+  std::optional<Quantiles> quantiles{};
   std::vector<double> shared{};  // values on their way between the shards
 };
 
@@ -135,14 +136,15 @@ void take_sample(Draft& draft, size_t step) {
   }
 }
 
+void share_tails(Draft& draft, size_t step, Presorter& presorter) {
+  const Quantiles& quantiles = draft.quantiles.emplace(draft.shared, step, presorter);
+  draft.shared = quantiles.find_tails(draft.column->by_row, draft.codes.size());
+}
+
 // Shares each code's lowest and highest value.
-void code_by_sample(Draft& draft, size_t codes, Presorter& presorter) {
-  std::vector<SortedEntry> order(draft.shared.size());
-  std::vector<double> sample(presorter.sort({draft.shared.data(), true}, order));
-  for (size_t i = 0; i < sample.size(); ++i) sample[i] = draft.shared[order[i].row()];
-  const size_t distinct = std::ranges::count_if(order, &SortedEntry::starts_run);
-  draft.coded->tied = CostModel::looks_for_ties(distinct, sample.size());
-  draft.shared = RangeCoder(sample, codes).code(draft.column->by_row, draft.codes);
+void code_by_quantiles(Draft& draft, size_t codes, Presorter& presorter) {
+  draft.quantiles->set_tails(draft.shared, presorter);
+  draft.shared = RangeCoder(*draft.quantiles, codes).code(draft.column->by_row, draft.codes);
 }
 
 void settle_value_ranges(Draft& draft, size_t codes) {
@@ -195,7 +197,11 @@ void code_drafts(std::span<const Column> columns, const Codes& codes, std::span<
   });
   exchange(drafts, peers, costs);
   step([&](Draft& draft, int thread) {
-    if (draft.coded->many_valued) return code_by_sample(draft, count, presorters[thread]);
+    if (draft.coded->many_valued) share_tails(draft, sample_step, presorters[thread]);
+  });
+  exchange(drafts, peers, costs);
+  step([&](Draft& draft, int thread) {
+    if (draft.coded->many_valued) return code_by_quantiles(draft, count, presorters[thread]);
     const Lane& lane = codes.lanes[draft.coded->lane];
     code_few_values(columns, {draft.coded, lane.end - lane.first}, draft.codes);
   });

@@ -30,26 +30,26 @@ void RangeCoder::add_limit(double limit, size_t code) {
 
 // A value that equals several edges takes the code in their middle, so that a heavy value has empty
 // codes on both sides and gets a bin to itself.
-RangeCoder::RangeCoder(std::span<const double> sample, size_t codes) : codes_(codes) {
+RangeCoder::RangeCoder(const Quantiles& quantiles, size_t codes) : codes_(codes) {
   std::vector<double> edges;
-  for (size_t edge = 1; edge < codes && !sample.empty(); ++edge) {
-    edges.push_back(sample[static_cast<size_t>(edge_share(edge, codes) * sample.size())]);
+  for (size_t edge = 1; edge < codes && quantiles.sampled() > 0; ++edge) {
+    edges.push_back(quantiles.at(edge_share(edge, codes)));
   }
   for (size_t first = 0, last; first < edges.size(); first = last) {
     for (last = first + 1; last < edges.size() && edges[last] == edges[first];) ++last;
     if (last - first > 1) add_limit(std::nextafter(edges[first], -INFINITY), first);
     add_limit(edges[first], (first + last) / 2);
   }
-  make_buckets(sample);
+  make_buckets(quantiles);
   for (size_t i = 0; i <= kWindow; ++i) add_limit(INFINITY, edges.size());
 }
 
 // The buckets leave the outliers out, which would squeeze all other values into one.
-void RangeCoder::make_buckets(std::span<const double> sample) {
+void RangeCoder::make_buckets(const Quantiles& quantiles) {
   const size_t buckets = tuning::kBucketsPerLimit * limits_.size() + 1;
-  if (!sample.empty()) {
-    const size_t outliers = sample.size() / tuning::kOutlierRatio;
-    const double low = sample[outliers], high = sample[sample.size() - 1 - outliers];
+  if (quantiles.sampled() > 0) {
+    const double outliers = 1.0 / tuning::kOutlierRatio;
+    const double low = quantiles.at(outliers), high = quantiles.at(1 - outliers);
     if (const double per_unit = buckets / (high - low); std::isnormal(per_unit)) {
       lowest_ = low;
       per_unit_ = per_unit;

@@ -4,17 +4,17 @@
 #include <vector>
 
 #include "data/codes.h"
+#include "data/quantiles.h"
 
 namespace exactgbm {
 
 // Gives the values of a many-valued column their codes, without sorting it.
 //
-// The edges come from a sample. A poor one costs only speed, since any code that never falls as the
-// value rises will do.
+// The edges are estimated quantiles. Poor ones cost only speed, since any code that never falls as
+// the value rises will do.
 class RangeCoder {
  public:
-  // The sample is ascending, and has no NaN.
-  RangeCoder(std::span<const double> sample, size_t codes);
+  RangeCoder(const Quantiles& quantiles, size_t codes);
 
   // Returns the lowest and the highest value of each code in turn: +inf and -inf if it has none.
   std::vector<double> code(Values values, std::span<Code> codes) const;
@@ -23,7 +23,7 @@ class RangeCoder {
   static constexpr size_t kWindow = 4;
 
   void add_limit(double limit, size_t code);
-  void make_buckets(std::span<const double> sample);
+  void make_buckets(const Quantiles& quantiles);
   size_t bucket_of(double value) const;
   Code code_of(double value) const;
 

@@ -7,6 +7,12 @@
 namespace exactgbm::EXACTGBM_TARGET {
 namespace {
 
+#ifdef __AVX2__
+constexpr bool kHasSteps = true;
+#else
+constexpr bool kHasSteps = false;
+#endif
+
 // The highest bit is set if the item lies in either interval.
 template <class Words>
 EXACTGBM_INLINE Words inside(Words item, Interval a, Interval b) {
@@ -69,6 +75,55 @@ void gather(const uint8_t* by_row, const RowIndex* rows, size_t count, uint8_t* 
   gather_singly(by_row, rows + done, count - done, keys + done);
 }
 
+size_t pick(const uint8_t* keys, const KeySet& set, const RowIndex* rows, size_t count,
+            RowIndex* picked) {
+  size_t taken = 0, done = 0;
+#ifdef __AVX2__
+  Rows words{};
+  __builtin_memcpy(&words, set.words, sizeof set.words);
+  for (; done + kStep <= count; done += kStep) {
+    const Rows key = load_words(keys + done);
+    const unsigned in_set = negative(permute(words, key >> 5) << (~key & 31));
+    taken += append(picked + taken, load<Rows>(rows + done), in_set);
+  }
+#endif
+  for (; done < count; ++done) {
+    picked[taken] = rows[done];
+    taken += set.words[keys[done] / 32] >> keys[done] % 32 & 1;
+  }
+  return taken;
+}
+
+size_t comb(const uint8_t* by_row, const KeySet& set, const uint8_t* left_out, RowIndex first,
+            size_t count, RowIndex* picked) {
+  const uint8_t* keys = by_row + first;
+  size_t taken = 0, done = 0;
+#ifdef __AVX2__
+  // A key's five high bits choose a byte of the set, in one of its halves, and the others a bit.
+  const __m256i lower = _mm256_broadcastsi128_si256(load<__m128i>(set.words));
+  const __m256i upper = _mm256_broadcastsi128_si256(load<__m128i>(set.words + 4));
+  const __m256i powers = _mm256_set1_epi64x(0x8040201008040201);
+  const auto outside = [&](size_t place) __attribute__((always_inline)) -> uint64_t {
+    const __m256i key = load<__m256i>(keys + place) | load<__m256i>(left_out + place);
+    const __m256i byte = _mm256_srli_epi16(key, 3) & _mm256_set1_epi8(15);
+    const __m256i bits =
+        _mm256_blendv_epi8(_mm256_shuffle_epi8(lower, byte), _mm256_shuffle_epi8(upper, byte), key);
+    const __m256i bit = bits & _mm256_shuffle_epi8(powers, key & _mm256_set1_epi8(7));
+    return static_cast<uint32_t>(_mm256_movemask_epi8(_mm256_cmpeq_epi8(bit, __m256i{})));
+  };
+  for (; done + 64 <= count; done += 64) {
+    for (uint64_t hits = ~(outside(done) | outside(done + 32) << 32); hits; hits &= hits - 1) {
+      picked[taken++] = first + done + __builtin_ctzll(hits);
+    }
+  }
+#endif
+  for (; done < count; ++done) {
+    const uint8_t key = keys[done] | left_out[done];
+    if (set.words[key / 32] >> key % 32 & 1) picked[taken++] = first + done;
+  }
+  return taken;
+}
+
 template <class Item>
 size_t find(const Item* items, size_t count, Interval a, Interval b, uint32_t* places) {
   size_t found = 0, done = 0;
@@ -123,6 +178,7 @@ size_t divide(const uint8_t* keys, Interval a, Interval b, RowIndex* rows, size_
 
 }  // namespace
 
-const KeyKernels kKeyKernels = {gather, find<uint8_t>, find<uint32_t>, occupied, divide};
+const KeyKernels kKeyKernels = {gather,         pick,     comb,   find<uint8_t>,
+                                find<uint32_t>, occupied, divide, kHasSteps};
 
 }  // namespace exactgbm::EXACTGBM_TARGET

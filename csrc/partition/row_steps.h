@@ -21,6 +21,9 @@ EXACTGBM_INLINE unsigned negative(Rows words) { return _mm512_movepi32_mask(__m5
 EXACTGBM_INLINE Rows compress(Rows rows, unsigned kept) {
   return Rows(_mm512_mask_compress_epi32(__m512i(rows), kept, __m512i(rows)));
 }
+EXACTGBM_INLINE Rows permute(Rows words, Rows places) {
+  return Rows(_mm512_maskz_permutexvar_epi32(kWholeStep, __m512i(places), __m512i(words)));
+}
 EXACTGBM_INLINE Rows load_words(const uint8_t* bytes) {
   return Rows(_mm512_maskz_cvtepu8_epi32(kWholeStep, load<__m128i>(bytes)));
 }
@@ -47,9 +50,11 @@ EXACTGBM_INLINE unsigned negative(Rows words) { return _mm256_movemask_ps(__m256
 EXACTGBM_INLINE Rows load_words(const uint8_t* bytes) {
   return Rows(_mm256_cvtepu8_epi32(_mm_cvtsi64_si128(load<int64_t>(bytes))));
 }
+EXACTGBM_INLINE Rows permute(Rows words, Rows places) {
+  return Rows(_mm256_permutevar8x32_epi32(__m256i(words), __m256i(places)));
+}
 EXACTGBM_INLINE Rows compress(Rows rows, unsigned kept) {
-  const Rows places = load_words(reinterpret_cast<const uint8_t*>(&kSetBits.of[kept]));
-  return Rows(_mm256_permutevar8x32_epi32(__m256i(rows), __m256i(places)));
+  return permute(rows, load_words(reinterpret_cast<const uint8_t*>(&kSetBits.of[kept])));
 }
 EXACTGBM_INLINE __m256i first_lanes(size_t count) {
   return __m256i(Rows{0, 1, 2, 3, 4, 5, 6, 7} < RowIndex(count));

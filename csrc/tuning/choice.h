@@ -11,7 +11,6 @@ enum class Choice {
   kCodeThinColumn,  // give a thin column bins, and not enumerate it?
   kRadixSort,       // a column, and not sort it by comparing?
   kManyCodes,       // for a many-valued column
-  kLookForTies,     // among the live bins of a column?
   kMakeKeys,
   kUseKeys,       // for a node, where there are any?
   kDivideByKeys,  // although many rows have the key of the cut?
@@ -37,6 +36,7 @@ enum class Choice {
   kGoSolo,          // leave a node to one thread?
   kPackRows,        // of such a node into one segment?
   kWideGaps,        // within a stretch
+  kComb,            // the keys of all rows?
   kPickByCodes,     // for all open columns of a panel at once?
   kKeepPickedRows,  // so that a pick can be shared by parts?
   kManyPickParts,

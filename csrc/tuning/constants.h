@@ -81,8 +81,6 @@ inline constexpr size_t kFewValues = 256;
 // for 16 to 32 rows, small tables took a tenth longer.
 inline constexpr int kRowBitsPerCode = 3, kCodeBitsBeyondRoot = 4;
 inline constexpr size_t kSamplesPerCode = 4;
-// A column has ties worth looking for if less than this share of its sample is distinct.
-inline constexpr double kMostDistinctShare = 0.98;
 // A bundle has at most one code for this many rows. Bundles saved 9% on five real tables and a
 // one-hot one, and 37% on that alone. Three times as many codes, or a quarter, did about as well.
 inline constexpr size_t kRowsPerJointPair = 64, kMostJointPairs = 1024;
@@ -90,8 +88,8 @@ inline constexpr size_t kRowsPerJointPair = 64, kMostJointPairs = 1024;
 inline constexpr size_t kLeastKeyedRows = 4000, kKeyedRowsPerColumn = 100;
 // Enough columns to write 16 bytes a row at once, few enough to keep their scratch memory small.
 inline constexpr size_t kLeastColumnsAtOnce = 8;
-// The buckets that lead a value to its code, and the sample's values for each that they leave out
-// at either end.
+// How many buckets lead a value to its code. One value in kOutlierRatio, at either end, belongs to
+// a tail, which the buckets leave out and whose quantiles are exact.
 inline constexpr size_t kBucketsPerLimit = 2, kOutlierRatio = 256;
 inline constexpr size_t kPanelRowsInCache = 256, kPanelGrain = 16 * kPanelRowsInCache;
 // Below this many records, clearing and adding up the buckets costs more than comparing.
@@ -202,14 +200,18 @@ inline constexpr size_t kOffsetsAhead = 4;
 // ---- Bounding and refining
 
 // A gap between open bins ends a stretch if it holds this many rows, and this share of those that
-// the column's open bins span. Half as much, or twice, did alike.
-inline constexpr double kLeastGapRows = 40, kLeastGapShare = 0.12;
-// Nanoseconds for each row that is tested in one column, or by its codes in all of a panel's, and
-// the same in a table that does not fit in the cache.
-inline constexpr double kPickCost = 0.35, kCodePickCost = 1.1, kLaneCost = 0.05;
-inline constexpr double kFarPickCost = 0.45, kFarCodePickCost = 3;
-// Nanoseconds for each row that is picked, and for each stretch.
-inline constexpr double kSiftCost = 6, kStretchCost = 150;
+// the column's open bins span. At a share of 0.12, pure noise took an eighth longer.
+inline constexpr double kLeastGapRows = 40, kLeastGapShare = 0.01;
+// Nanoseconds for each row that is tested in one column: where the rows lie close together, where
+// they do not, and where the table does not fit in the cache either.
+inline constexpr double kClosePickCost = 0.3, kPickCost = 0.5, kFarPickCost = 0.9;
+// The same by its codes in all of a panel's columns, and for each of those.
+inline constexpr double kCodePickCost = 1.1, kFarCodePickCost = 3, kLaneCost = 0.05;
+// A comb marks the node's rows, and then reads every key. Combs saved a tenth on pure noise.
+inline constexpr double kMarkCost = 0.4, kCombCost = 0.07;
+// Nanoseconds for each row that is picked, in a table that fits in the cache or not, and for each
+// stretch. Half or twice as much did alike.
+inline constexpr double kSiftCost = 6, kFarSiftCost = 8, kStretchCost = 150;
 // Picks are divided until each thread has this many tasks, of at least this many nanoseconds.
 inline constexpr double kPickTasksPerThread = 1.5, kLeastPickTime = 3000;
 // Parts of a pick keep their rows, so there are none if more than this would be picked.

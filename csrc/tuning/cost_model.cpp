@@ -19,9 +19,20 @@ bool rows_fit(size_t table_rows, size_t cache_bytes) {
   return table_rows * kHotBytesPerRow <= cache_bytes;
 }
 
-double pick_cost(bool cached, bool by_codes) {
-  if (by_codes) return cached ? kCodePickCost : kFarCodePickCost;
-  return cached ? kPickCost : kFarPickCost;
+double pick_time(PickSize size, PickWay way, size_t cache_bytes) {
+  const bool cached = rows_fit(size.table_rows, cache_bytes);
+  if (way == PickWay::kComb) {
+    return size.node_rows * kMarkCost + size.table_rows * kCombCost * (size.columns + 0.5);
+  }
+  if (way == PickWay::kCodes) {
+    return size.node_rows *
+           ((cached ? kCodePickCost : kFarCodePickCost) + kLaneCost * size.columns + size.gaps);
+  }
+  const bool close_together = kMostKeySpacing * size.node_rows > size.table_rows;
+  return size.node_rows * size.columns *
+         (close_together ? kClosePickCost
+          : cached       ? kPickCost
+                         : kFarPickCost);
 }
 
 // Holds an estimate within the limits, unless the choice is forced to one of them.
@@ -51,10 +62,6 @@ size_t CostModel::codes_for(size_t rows, int most_bits) {
 
 size_t CostModel::sample_step(size_t rows, size_t codes) {
   return std::max<size_t>(1, rows / (kSamplesPerCode * codes));
-}
-
-bool CostModel::looks_for_ties(size_t distinct, size_t sampled) {
-  return decide(Choice::kLookForTies, distinct < kMostDistinctShare * sampled);
 }
 
 bool CostModel::makes_keys(size_t rows, size_t columns) {
@@ -240,25 +247,32 @@ double CostModel::least_gap_rows(double spanned_rows) {
                        UINT32_MAX);
 }
 
-double CostModel::picking_time(size_t rows, size_t table_rows, bool by_codes) {
-  return rows * pick_cost(rows_fit(table_rows, core_cache_bytes()), by_codes);
+double CostModel::picking_time(PickSize size, PickWay way) {
+  return pick_time(size, way, core_cache_bytes());
 }
 
 double CostModel::further_picks_time(size_t rows, size_t table_rows, size_t columns) {
   if (columns <= 1) return 0;
-  const bool cached = rows_fit(table_rows, kCommonCacheBytes);  // shards may differ in theirs
-  const double one = pick_cost(cached, false);
-  const double by_codes = pick_cost(cached, true) + kLaneCost * columns;
-  return rows * (std::min(one * columns, by_codes) - one);
+  const auto time = [&](size_t picked, PickWay way) {
+    return pick_time({rows, table_rows, picked}, way, kCommonCacheBytes);  // shards' caches differ
+  };
+  return std::min({time(columns, PickWay::kKeys), time(columns, PickWay::kComb),
+                   time(columns, PickWay::kCodes)}) -
+         time(1, PickWay::kKeys);
 }
 
-double CostModel::sifting_time(double rows, size_t stretches) {
-  return rows * kSiftCost + stretches * kStretchCost;
+double CostModel::sifting_time(size_t table_rows, double rows, size_t stretches) {
+  return rows * (rows_fit(table_rows, kCommonCacheBytes) ? kSiftCost : kFarSiftCost) +
+         stretches * kStretchCost;
 }
 
-bool CostModel::picks_by_codes(size_t columns, size_t table_rows) {
-  const bool cached = rows_fit(table_rows, core_cache_bytes());
-  return decide(Choice::kPickByCodes, pick_cost(cached, true) < columns * pick_cost(cached, false));
+PickWay CostModel::pick_way(PickSize size, bool together, bool has_keys, bool quick_combs) {
+  using enum PickWay;
+  const double apart = picking_time(size, kKeys), by_codes = picking_time(size, kCodes);
+  const bool combs = quick_combs && picking_time(size, kComb) < std::min(apart, by_codes);
+  if (together && has_keys && decide(Choice::kComb, combs)) return kComb;
+  if (together && decide(Choice::kPickByCodes, by_codes < apart)) return kCodes;
+  return uses_keys(size.node_rows, size.table_rows) ? kKeys : kValues;
 }
 
 bool CostModel::keeps_picked_rows(double picked_rows, size_t all_rows) {

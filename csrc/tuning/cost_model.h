@@ -24,6 +24,15 @@ struct SubtreeSize {
   bool best_first;  // whether the tree has a limit on its leaves
 };
 
+// What a pick reads of each row. To *comb* is to read all keys in turn, other nodes' too.
+enum class PickWay { kValues, kKeys, kComb, kCodes };
+
+// Some open columns of one panel and node.
+struct PickSize {
+  size_t node_rows, table_rows, columns;
+  double gaps = 0;  // the shares of the rows that ranges of codes would pick needlessly, added up
+};
+
 class CostModel {
  public:
   CostModel(int threads, int shards) : threads_(threads), shards_(shards), sharing_(threads) {}
@@ -37,8 +46,6 @@ class CostModel {
   static size_t codes_for(size_t rows, int most_bits);
   // Joint. A column's edges come from one row in this many.
   static size_t sample_step(size_t rows, size_t codes);
-  // Joint.
-  static bool looks_for_ties(size_t distinct, size_t sampled);
   static bool makes_keys(size_t rows, size_t columns);
   static bool uses_keys(size_t node_rows, size_t table_rows);
   static bool divides_by_keys(size_t undecided_rows, size_t rows);
@@ -112,12 +119,13 @@ class CostModel {
   // Joint. How many rows a gap between open bins must hold to end a stretch, if the column's
   // open bins span these.
   static double least_gap_rows(double spanned_rows);
-  static double picking_time(size_t rows, size_t table_rows, bool by_codes);
+  static double picking_time(PickSize size, PickWay way);
   // Joint. The time of picking this many columns, beyond that of one.
   static double further_picks_time(size_t rows, size_t table_rows, size_t columns);
   // Joint.
-  static double sifting_time(double rows, size_t stretches);
-  static bool picks_by_codes(size_t columns, size_t table_rows);
+  static double sifting_time(size_t table_rows, double rows, size_t stretches);
+  // With kComb and kCodes one task serves all the columns, which is allowed only if `together`.
+  static PickWay pick_way(PickSize size, bool together, bool has_keys, bool quick_combs);
   static bool keeps_picked_rows(double picked_rows, size_t all_rows);
   static size_t pick_parts(double time, double batch_time, size_t segments, int threads);
   static bool sifts_rows(size_t rows, int earlier_siftings);

@@ -60,7 +60,8 @@ double BoundedSearch::refinement_time(const OpenNode& open) const {
   size_t columns = 0;
   for_each_column(open.stretches, [&](auto) { ++columns; });
   return CostModel::further_picks_time(open.node->rows, shard_.tree.all_rows, columns) +
-         CostModel::sifting_time(open.rows_in(open.stretches), open.stretches.size());
+         CostModel::sifting_time(shard_.tree.all_rows, open.rows_in(open.stretches),
+                                 open.stretches.size());
 }
 
 // Where a node's mean dwarfs its spread, all u share a sign and the boxes grow with the mean.
@@ -114,8 +115,8 @@ void BoundedSearch::count_work(const OpenNode& open) {
                            std::max<size_t>(columns - 1, 1);
   for_each_column(open.stretches, [&](std::span<const Stretch> stretches) {
     const bool won = stretches[0].feature == node.best.feature;
-    const double sift_time =
-        CostModel::sifting_time(open.rows_in(stretches), stretches.size() - won);
+    const double sift_time = CostModel::sifting_time(shard_.tree.all_rows, open.rows_in(stretches),
+                                                     stretches.size() - won);
     bin_costs_.count_refinement(stretches[0].column, sift_time + (won ? 0 : pick_time));
     for (const Stretch& stretch : stretches) {
       stats_.bins_pruned -= std::min<size_t>(stretch.bins, stats_.bins_pruned);

@@ -118,11 +118,11 @@ void Bounder::settle(const Contender& contender) {
   const std::span live = scratch_[contender.thread].live;
   for (const LiveBin& bin : live.subspan(contender.first_live, contender.live_bins)) {
     if (bin.bound < record.cutoff) continue;
-    const auto highest = [&] { return coded.highest[end_code(bin.bin) - 1]; };
-    if (window.many_valued && (!coded.tied || coded.lowest[window.code_of(bin.bin)] < highest())) {
+    const double highest = coded.highest[end_code(bin.bin) - 1];
+    if (window.many_valued && coded.lowest[window.code_of(bin.bin)] < highest) {
       open_.push_back(bin);
     } else if (bin.through.h < node.rule.total.h - around.missing.h) {
-      offers.threshold(highest(), bin.through, node.best);
+      offers.threshold(highest, bin.through, node.best);
     }
   }
   if (open_.empty()) return;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cassert>
 
+#include "partition/key_kernels.h"
+
 namespace exactgbm {
 namespace {
 
@@ -23,8 +25,10 @@ Refiner::Refiner(const Shard& shard, const Codes& codes)
 double Refiner::time_of(const Task& task) const {
   const SearchNode& node = *task.open->node;
   const double own_share = static_cast<double>(node.own_rows.count) / node.rows;
-  return CostModel::picking_time(node.own_rows.count, shard_.columns.rows(), task.by_codes) +
-         CostModel::sifting_time(own_share * task.open->rows_in(task.stretches),
+  return CostModel::picking_time({node.own_rows.count, shard_.columns.rows(), task.columns},
+                                 task.way) +
+         CostModel::sifting_time(shard_.tree.all_rows,
+                                 own_share * task.open->rows_in(task.stretches),
                                  task.stretches.size());
 }
 
@@ -34,11 +38,23 @@ void Refiner::list_wholes(std::span<const OpenNode> nodes, bool may_part) {
   for (const OpenNode& open : nodes) {
     for_each_group(open.stretches, panel_of, [&](std::span<const Stretch> stretches) {
       size_t columns = 0;
-      for_each_column(stretches, [&](auto) { ++columns; });
-      if (may_part && CostModel::picks_by_codes(columns, shard_.columns.rows())) {
-        return wholes_.push_back({&open, stretches, true});
-      }
-      for_each_column(stretches, [&](auto own) { wholes_.push_back({&open, own, false}); });
+      double gaps_h = 0;
+      for_each_column(stretches, [&](std::span<const Stretch> own) {
+        ++columns;
+        for (const auto side : divide_at_widest_gap(own)) {
+          for (size_t i = 1; i < side.size(); ++i) gaps_h += gap_between(side[i - 1], side[i]);
+        }
+      });
+      const SearchNode& node = *open.node;
+      const PickSize size{node.own_rows.count, shard_.columns.rows(), columns,
+                          gaps_h / node.rule.total.h};
+      // Either all many-valued columns have keys, or none has.
+      const bool has_keys = codes_.keyed[stretches[0].feature];
+      const PickWay way =
+          CostModel::pick_way(size, may_part, has_keys, key_kernels().combs_quickly);
+      if (way == PickWay::kComb || way == PickWay::kCodes)
+        return wholes_.push_back({&open, stretches, way, columns});
+      for_each_column(stretches, [&](auto own) { wholes_.push_back({&open, own, way, 1}); });
     });
   }
 }
@@ -61,8 +77,8 @@ void Refiner::add_parts(Task whole, size_t parts) {
                             whole.best});
       lists_.resize(lists_.size() + parts);
     }
-    postponed_nanoseconds_ +=
-        CostModel::sifting_time(whole.open->rows_in(whole.stretches), whole.stretches.size());
+    postponed_nanoseconds_ += CostModel::sifting_time(
+        shard_.tree.all_rows, whole.open->rows_in(whole.stretches), whole.stretches.size());
   }
   for (; whole.part < parts; ++whole.part) tasks_.push_back(whole);
 }
@@ -118,11 +134,7 @@ void Refiner::pick(Task& task, int thread) {
          thread);
   };
   const NodeRows& rows = task.open->node->own_rows;
-  using enum Picker::Way;
-  const Picker::Way way = task.by_codes                                             ? kCodes
-                          : CostModel::uses_keys(rows.count, shard_.columns.rows()) ? kKeys
-                                                                                    : kValues;
-  worker.picker.pick(rows.part(task.part, task.parts), task.stretches, way, take);
+  worker.picker.pick(rows.part(task.part, task.parts), task.stretches, task.way, take);
 }
 
 std::span<const Refiner::List> Refiner::lists_of(const Postponed& postponed) const {

@@ -19,11 +19,12 @@ class Refiner {
   size_t refine(std::span<const OpenNode> nodes);
 
  private:
-  // Stretches of one node, in one column or `by_codes` in one panel, and a part of its rows.
+  // Stretches of one node, in one column or one panel, and a part of its rows.
   struct alignas(64) Task {
     const OpenNode* open;
     std::span<const Stretch> stretches;
-    bool by_codes;
+    PickWay way;
+    size_t columns;
     size_t part = 0, parts = 1;
     size_t first_postponed = kNotPostponed;
     Split best{};

@@ -76,13 +76,31 @@ TEST(RangeCoder, NeverLetsACodeFallWhateverTheSample) {
   const std::vector<double> samples[] = {values, {}, {0.5}, {-INFINITY, INFINITY}, {0, 0x1p-1074}};
   for (const std::vector<double>& sample : samples) {
     std::vector<Code> codes(values.size());
-    const std::vector<double> ranges = RangeCoder(sample, 512).code({values.data(), true}, codes);
+    Presorter presorter;
+    Quantiles quantiles(sample, sample.size() == values.size() ? 1 : 7, presorter);
+    quantiles.set_tails(quantiles.find_tails({values.data(), true}, values.size()), presorter);
+    const std::vector<double> ranges =
+        RangeCoder(quantiles, 512).code({values.data(), true}, codes);
     ASSERT_TRUE(std::ranges::is_sorted(codes));
     for (size_t i = 0; i < values.size(); ++i) {
       const auto own = std::ranges::equal_range(codes, codes[i]);
       ASSERT_EQ(ranges.at(2 * codes[i]), values[own.begin() - codes.begin()]);
       ASSERT_EQ(ranges.at(2 * codes[i] + 1), values[own.end() - codes.begin() - 1]);
     }
+  }
+}
+
+TEST(Codes, GiveTheOutermostValuesOneEachAlthoughTheyComeFromASample) {
+  const Problem problem = mixed_problem(150000, 1);
+  ThreadPool pool(2);
+  Peers alone;
+  Columns columns(problem.table(), problem.levels, pool);
+  const CodedColumn& rising =
+      *std::ranges::find(columns.codes(pool, alone)->columns, 5, &CodedColumn::feature);
+  ASSERT_GT(CostModel::sample_step(problem.rows, rising.codes), 2u);
+  for (double value : {0, 1, 2, 149997, 149998, 149999}) {
+    const size_t code = std::ranges::lower_bound(rising.highest, value) - rising.highest.begin();
+    EXPECT_EQ(rising.lowest[code], rising.highest[code]) << value;
   }
 }
 

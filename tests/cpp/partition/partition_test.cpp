@@ -95,6 +95,35 @@ TEST(PartitionKernels, PickByCodesWhatAPlainLoopPicks) {
   });
 }
 
+TEST(KeyKernels, PickAndCombWhatAPlainLoopPicks) {
+  Random random(1);
+  std::vector<Key> by_row(3000 + kKeyPadding);
+  for (Key& key : by_row) key = static_cast<Key>(256 * random.uniform());
+  KeySet set;
+  for (Interval keys : {Interval{0, 0}, {30, 33}, {127, 140}, {250, kHighestKey}}) set.add(keys);
+  for_each_simd([&] {
+    for (double spacing : {1, 3, 50}) {
+      const std::vector<RowIndex> rows = some_rows(3000, spacing, 2);
+      std::vector<RowIndex> expected, picked(rows.size());
+      std::vector<uint8_t> keys(rows.size()), left_out(rows.back() + 1 - rows[0], 255);
+      for (RowIndex row : rows) {
+        const Key key = by_row[row];
+        const bool in_set = key == 0 || (key >= 30 && key <= 33) || (key >= 127 && key <= 140) ||
+                            (key >= 250 && key <= kHighestKey);
+        if (in_set) expected.push_back(row);
+        left_out[row - rows[0]] = 0;
+      }
+      const KeyKernels& kernels = key_kernels();
+      kernels.gather(by_row.data(), rows.data(), rows.size(), keys.data());
+      size_t count = kernels.pick(keys.data(), set, rows.data(), rows.size(), picked.data());
+      EXPECT_EQ(std::vector(picked.begin(), picked.begin() + count), expected);
+      count = kernels.comb(by_row.data(), set, left_out.data(), rows[0], left_out.size(),
+                           picked.data());
+      EXPECT_EQ(std::vector(picked.begin(), picked.begin() + count), expected);
+    }
+  });
+}
+
 TEST(KeyDivider, AgreesWithDividingByValues) {
   Problem problem = mixed_problem(6000, 2);
   for (size_t row = 0; row < 40; ++row) problem.cells[97 * row] = row % 2 ? INFINITY : -INFINITY;
