@@ -1,9 +1,8 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 
-#include "grow/grower.h"
+#include "grow/tree_rows.h"
 #include "objective/objective.h"
 
 namespace exactgbm {
@@ -38,7 +37,7 @@ class Team {
   const Shard& shard_ = rows_.shard();
   SplitSearch search_kind_ = SplitSearch::kBounded;
   std::unique_ptr<Search> search_;
-  std::optional<Grower> grower_;
+  double last_gain_ = INFINITY;  // see BestFirst
 };
 
 // Enumeration of every column of the shard. It sorts them.

@@ -5,18 +5,26 @@
 
 namespace exactgbm {
 
-// Completes a node's histogram, whose windows are set, in one of two ways.
+// A node with its histogram, or neither.
+struct BinnedNode {
+  SearchNode* node = nullptr;
+  Histogram* histogram = nullptr;
+
+  explicit operator bool() const { return node != nullptr; }
+};
+
+// Completes a histogram whose windows are set, in one of two ways.
 struct FillJob {
   // Unless there is a `sibling`, this node's rows are added up.
-  SearchNode* filled;
+  BinnedNode filled;
   // Then they are subtracted from this node's histogram, if any, which holds the parent's sums.
-  SearchNode* derived = nullptr;
+  BinnedNode derived{};
   // Otherwise `filled` holds the parent's sums, and this node's rows are taken out one by one.
   const SearchNode* sibling = nullptr;
 
-  Histogram& histogram() const { return *filled->histogram; }
-  // The rows that are read.
-  const NodeRows& source() const { return (sibling ? sibling : filled)->own_rows; }
+  Histogram& histogram() const { return *filled.histogram; }
+  // The node whose rows are read.
+  NodeIndex source() const { return (sibling ? sibling : filled.node)->index; }
 };
 
 }  // namespace exactgbm
