@@ -116,7 +116,6 @@ HARD = {
     "noiseless": partial(seeded, partial(tables.regression, noise_level=0.001), 300_000),
     "clusters": partial(seeded, tables.clusters, 300_000),
     "near-duplicates": partial(seeded, tables.near_duplicates, 150_000, max_depth=10),
-    "one-hot": partial(seeded, tables.one_hot, 200_000),
     "lambda-0": partial(seeded, tables.binary, 300_000, **{"lambda": 0.0}),
 }
 SCALING = {
@@ -131,6 +130,7 @@ CASES = {
     **TABLES,
     **HARD,
     **SCALING,
+    "one-hot": partial(seeded, tables.one_hot, 200_000),
     "150k-by-70": partial(seeded, partial(tables.binary, features=70), 150_000),
     "fashion-mnist": partial(real, tables.fashion_mnist),
     "ten-million": partial(seeded, tables.binary, 10_000_000),

@@ -107,7 +107,9 @@ def one_hot(rows: int) -> Arrays:
     """Ten quantities, and three categories spelt out in 4, 16 and 40 columns of 0 and 1."""
     rng = np.random.default_rng(7)
     x = normal(rows, 10)
-    spelt = [np.eye(count, dtype=np.float32)[rng.integers(count, size=rows)] for count in (4, 16, 40)]
+    spelt = [
+        np.eye(count, dtype=np.float32)[rng.integers(count, size=rows)] for count in (4, 16, 40)
+    ]
     effects = sum(columns @ rng.normal(0, 0.5, columns.shape[1]) for columns in spelt)
     return np.hstack([x, *spelt]), (signal(x) + effects + noise(rows) > 0).astype(float)
 

@@ -121,7 +121,9 @@ void BoundedSearch::count_work(const SearchNode& node) {
 }
 
 size_t BoundedSearch::batch_size(const SearchNode& node) {
-  const size_t pairs = count_pairs(store_.of(node.index).windows);
+  // Both children of an evicted node start afresh.
+  const Histogram& own = store_.of(node.index);
+  const size_t pairs = own ? count_pairs(own.windows) : 2 * planner_.fresh_pairs(node.rows);
   return shard_.costs.batch_size(pairs * sizeof(GradientPair), !codes_->uncoded.empty());
 }
 

@@ -20,6 +20,8 @@ class FillPlanner {
   // The jobs last until the next call of either function.
   std::span<const FillJob> plan(std::span<const Family> families);
   std::span<const FillJob> plan_refills(std::span<SearchNode* const> nodes);
+  // How many pairs a node gets if it has no histogram to inherit.
+  size_t fresh_pairs(size_t rows) { return count_pairs(whole_windows(rows)); }
 
  private:
   // Whether new bins must be unions of the old ones, as subtraction needs.

@@ -28,3 +28,17 @@ def test_training_needs_a_few_bytes_a_cell(search):
     child = run_alone(print_peak_bytes_a_cell, search)
     assert child.returncode == 0, child.stderr
     assert LEAST_BYTES_A_CELL < float(child.stdout) < MOST_BYTES_A_CELL
+
+
+def print_peak_bytes_of_a_wide_table():
+    random = np.random.default_rng(0)
+    x = random.integers(0, 256, (2000, 12_000), dtype=np.uint8).astype(np.float32)
+    egb.train({"max_depth": 10, "nthread": 2}, egb.DMatrix(x, random.normal(size=2000)), 1)
+    print(process_status("VmHWM") * 1024)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's memory accounting")
+def test_histograms_stay_limited_once_some_have_been_evicted():
+    child = run_alone(print_peak_bytes_of_a_wide_table)
+    assert child.returncode == 0, child.stderr
+    assert int(child.stdout) < 1.5e9
