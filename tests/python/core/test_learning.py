@@ -82,9 +82,6 @@ def test_a_quantile_leaves_the_label_that_most_rows_have(params, sizes):
 @pytest.mark.parametrize("params", REGRESSIONS, ids=name_of)
 @pytest.mark.parametrize("kind", LABELS)
 def test_a_smooth_signal_is_learnt_as_well_as_xgboost_learns_it(params, kind, request):
-    if kind == "near 1e-3" and params["objective"] in SQUARED and XGBOOST >= (3, 4):
-        reason = "5 to 7% behind: XGBoost's fixed least gain happens to regularise these labels"
-        request.applymarker(pytest.mark.xfail(reason=reason, strict=False))
     (x, signal), (new_x, new_signal) = smooth_signal(600, 0), smooth_signal(3000, 1)
     y, new_y = LABELS[kind](signal), LABELS[kind](new_signal)
     limit = np.quantile(y, 0.8) if kind in ("near 1e5", "skewed") else np.inf
@@ -98,6 +95,9 @@ def test_a_smooth_signal_is_learnt_as_well_as_xgboost_learns_it(params, kind, re
     theirs = fit(params, x, library=xgboost, **arguments).inplace_predict(new_x)
     with np.errstate(all="ignore"):
         bar = np.nan_to_num(allowance(params) * loss(params, new_y, theirs, limit), nan=np.inf)
+    if kind == "near 1e-3" and params["objective"] in SQUARED and XGBOOST >= (3, 4):
+        reason = "5 to 7% behind: XGBoost's fixed least gain happens to regularise these labels"
+        request.applymarker(pytest.mark.xfail(reason=reason))
     assert loss(params, new_y, predicted, limit) <= bar
 
 
