@@ -55,23 +55,9 @@ void list_thin_pairs(std::span<const Column> columns, size_t rows, Codes& codes)
   }
 }
 
-void lay_out_panels(size_t rows, Codes& codes) {
-  const size_t dense = codes.columns.size() - codes.thin_columns;
-  const size_t count = (dense + kPanelWidth - 1) / kPanelWidth;
-  for (size_t index = 0; index < count; ++index) {
-    const size_t first = index * kPanelWidth, width = std::min(kPanelWidth, dense - first);
-    const size_t stride = std::bit_ceil(width);
-    // Kernels read whole vectors, which may reach past the last row.
-    codes.panels.push_back(
-        {codes.thin_columns + first, width, stride, Buffer<Code>(rows * stride + kPanelWidth)});
-  }
-}
-
 }  // namespace
 
-Codes make_codes(std::span<const Column> columns, size_t rows,
-                 const std::function<void(FeatureIndex, int)>& sort, ThreadPool& pool,
-                 Peers& peers) {
+Codes make_codes(std::span<const Column> columns, size_t rows, ThreadPool& pool, Peers& peers) {
   Codes codes;
   std::vector<FeatureIndex> dense;
   for (FeatureIndex f = 0; f < std::ssize(columns); ++f) {
@@ -88,8 +74,11 @@ Codes make_codes(std::span<const Column> columns, size_t rows,
   if (codes.thin_columns > 0)
     pool.run(1, [&](size_t, int) { list_thin_pairs(columns, rows, codes); });
   for (FeatureIndex f : dense) codes.columns.emplace_back().feature = f;
-  lay_out_panels(rows, codes);
-  code_dense_columns(columns, rows, sort, codes, pool, peers);
+  code_dense_columns(columns, rows, codes, pool, peers);
+  codes.keyed.resize(columns.size());
+  for (const CodedColumn& coded : codes.columns) {
+    if (coded.keys.data()) codes.keyed[coded.feature] = &coded;
+  }
   return codes;
 }
 

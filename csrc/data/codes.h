@@ -3,10 +3,10 @@
 //
 // A *many-valued* column has more values than tuning::kFewValues, so its codes cover several each.
 // A *thin* column is a sparse one that is kept as a list of entries. A *panel* holds the codes of
-// neighbouring dense columns, row by row.
+// neighbouring dense columns, row by row, in *lanes*. Columns with very few values share a lane, as
+// the digits of a *bundle*, so that one addition serves them all.
 #pragma once
 
-#include <functional>
 #include <vector>
 
 #include "data/column.h"
@@ -19,6 +19,12 @@ using Code = uint16_t;
 
 inline constexpr Code kMissingCode = 0xffff;
 inline constexpr int kMostCodeBits = 15;
+// A *key* is a coarse code of one byte. Kept by column, keys are a quarter or less of the memory
+// that values are, so a large table's rows are divided and picked by them.
+using Key = uint8_t;
+inline constexpr Key kHighestKey = 253, kMissingKey = 255;
+// Kernels may read this far beyond the last key.
+inline constexpr size_t kKeyPadding = 256;
 // The codes of one row that fit in a cache line.
 inline constexpr size_t kPanelWidth = 32;
 
@@ -28,16 +34,36 @@ struct CodedColumn {
   bool many_valued = false;
   bool categorical = false;
   uint32_t codes = 0;
-  std::vector<double> highest;  // the highest value that has this code or a lower one
-  std::vector<double> lowest;   // many-valued: the lowest value that has this code or a higher one
-  std::vector<uint32_t>
-      start;  // many-valued: where each code starts in the sorted column, and the end
+  std::vector<double> highest;   // the highest value that has this code or a lower one
+  std::vector<double> lowest;    // many-valued: the lowest value that has this code or a higher one
+  bool any_missing = false;      // few values: on some shard
+  uint32_t lane = 0;             // dense: in Codes::lanes
   Code implicit = kMissingCode;  // thin: the code of the rows that have no entry
+  Buffer<Key> keys{};            // by row, if it has any
+  int key_shift = 0;
+
+  Key key_of(uint32_t code) const { return std::min<uint32_t>(code >> key_shift, kHighestKey); }
+  // The range of the values that have a key.
+  double lowest_of(Key key) const { return (many_valued ? lowest : highest)[key << key_shift]; }
+  double highest_of(Key key) const {
+    return highest[(key == kHighestKey ? codes : (key + 1u) << key_shift) - 1];
+  }
+  // In a bundle, the digit after the codes stands for a missing value.
+  uint32_t digits() const { return std::max(codes + any_missing, 1u); }
 };
 
-// The codes of up to kPanelWidth neighbouring dense columns, row after row.
+// One column, or a bundle of several, of which the first is the lowest digit.
+struct Lane {
+  uint32_t first, end;  // in Codes::columns
+  // A bundle has a *joint pair* for each of its codes. They precede its columns' in a histogram.
+  uint32_t joint_pairs = 0;
+
+  bool is_bundle() const { return end - first > 1; }
+};
+
+// The codes of up to kPanelWidth neighbouring lanes, row after row.
 struct Panel {
-  size_t first = 0, width = 0;  // in Codes::columns
+  size_t first = 0, width = 0;  // in Codes::lanes
   size_t stride = 0;            // a power of two, so that no row straddles two cache lines
   Buffer<Code> codes;
 };
@@ -56,18 +82,20 @@ struct Codes {
   std::vector<size_t> thin_row_starts;
   Buffer<uint32_t> thin_pairs;  // for each row, the pairs of its entries
 
+  std::vector<Lane> lanes;
   std::vector<Panel> panels;
   std::vector<FeatureIndex> uncoded;  // searched without a histogram
 
+  std::vector<const CodedColumn*> keyed;  // by feature; null where a column has no keys
+
+  const Panel& panel_of(size_t column) const { return panels[columns[column].lane / kPanelWidth]; }
+  size_t place_in_panel(size_t column) const { return columns[column].lane % kPanelWidth; }
   // The mean, rounded down.
   size_t thin_entries_per_row(size_t rows) const {
     return thin_pairs.size() / std::max<size_t>(rows, 1);
   }
 };
 
-// `sort(feature, thread)` presorts a dense column.
-Codes make_codes(std::span<const Column> columns, size_t rows,
-                 const std::function<void(FeatureIndex, int)>& sort, ThreadPool& pool,
-                 Peers& peers);
+Codes make_codes(std::span<const Column> columns, size_t rows, ThreadPool& pool, Peers& peers);
 
 }  // namespace exactgbm

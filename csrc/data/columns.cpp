@@ -1,29 +1,16 @@
 #include "data/columns.h"
 
-#include <array>
 #include <cmath>
 #include <limits>
 #include <mutex>
 #include <numeric>
 
 #include "data/codes.h"
-#include "data/distinct_values.h"
 #include "runtime/cancellation.h"
 #include "runtime/errors.h"
-#include "tuning/constants.h"
 #include "tuning/cost_model.h"
 
 namespace exactgbm {
-namespace {
-
-// Whether a dense column's first rows already show that the bounded search will need it sorted.
-bool starts_with_many_values(const Column& column, size_t rows) {
-  std::array<Code, 4 * tuning::kFewValues> numbers;
-  const std::span<Code> first = std::span(numbers).first(std::min(rows, numbers.size()));
-  return !column.by_row.visit([&](const auto* values) { return number_few_values(values, first); });
-}
-
-}  // namespace
 
 Columns::Columns(const Table& table, std::span<const Category> levels, ThreadPool& pool)
     : table_(table),
@@ -117,22 +104,9 @@ void Columns::sort_all(ThreadPool& pool) {
   pool.run(features(), [&](size_t f, int thread) { sort_dense(f, presorters[thread]); });
 }
 
-// Sorting before the codes exist keeps its scratch memory out of the peak, which saves 7% there.
-void Columns::sort_many_valued(ThreadPool& pool) {
-  std::vector<Presorter> presorters(pool.threads());
-  pool.run(features(), [&](size_t f, int thread) {
-    if (!columns_[f].thin && starts_with_many_values(columns_[f], rows_)) {
-      sort_dense(f, presorters[thread]);
-    }
-  });
-}
-
 std::shared_ptr<const Codes> Columns::codes(ThreadPool& pool, Peers& peers) {
   const auto make = [&] {
-    sort_many_valued(pool);
-    std::vector<Presorter> presorters(pool.threads());
-    const auto sort = [&](FeatureIndex f, int thread) { sort_dense(f, presorters[thread]); };
-    return std::make_shared<const Codes>(make_codes(columns_, rows_, sort, pool, peers));
+    return std::make_shared<const Codes>(make_codes(columns_, rows_, pool, peers));
   };
   // Shards make their codes together, and cannot tell whether the others still have theirs. They
   // take no lock, or two trainings could each hold one shard's and wait for the other shard.

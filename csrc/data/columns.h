@@ -29,14 +29,13 @@ class Columns {
 
   // Readies the columns for enumeration: every numeric one is then sorted.
   void sort_all(ThreadPool& pool);
-  // Readies them for the bounded search, which sorts only those with many distinct values.
+  // Readies them for the bounded search, which sorts none.
   std::shared_ptr<const Codes> codes(ThreadPool& pool, Peers& peers);
 
  private:
   void spread_sparse(const Table& table, ThreadPool& pool);
   void sort_thin(Column& column, size_t first_entry, Presorter& presorter);
   void sort_dense(FeatureIndex feature, Presorter& presorter);
-  void sort_many_valued(ThreadPool& pool);
 
   Table table_;
   size_t rows_;

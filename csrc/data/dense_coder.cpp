@@ -1,7 +1,8 @@
-// Codes a few columns at a time, in steps between which the shards meet:
-//   1. find the columns with few distinct values, which get one code a value;
-//   2. sort the others, and agree on edges from a sample of each;
-//   3. code them, and agree on each code's lowest and highest value;
+// Codes the dense columns, in steps between which the shards meet:
+//   1. find the columns with few distinct values, which get one code a value, and bundle some;
+// and then, for a few lanes at a time:
+//   2. share a sample of each column with many values, and then its tails;
+//   3. code the lanes, and agree on each code's lowest and highest value;
 //   4. copy the codes into their panels.
 #include "data/dense_coder.h"
 
@@ -11,9 +12,8 @@
 #include <limits>
 #include <utility>
 
-#include "data/distinct_values.h"
-#include "runtime/cancellation.h"
-#include "runtime/prefetch.h"
+#include "data/few_values.h"
+#include "data/range_coder.h"
 #include "tuning/constants.h"
 #include "tuning/cost_model.h"
 
@@ -22,17 +22,18 @@ namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
-// What one column needs while it is being coded.
+// What a column, or a lane that starts with it, needs while it is being coded.
 struct Draft {
   const Column* column;
   CodedColumn* coded;
-  std::span<Code> codes;
-  std::vector<double> numbered;  // this shard's few values, by number
-  std::vector<double> shared;    // values on their way between the shards
+  std::span<Code> codes{};
+  std::optional<Quantiles> quantiles{};
+  std::vector<double> shared{};  // values on their way between the shards
 };
 
 // Replaces each draft's shared values by those of all shards, one shard after another.
-void exchange(std::span<Draft> drafts, Peers& peers) {
+void exchange(std::span<Draft> drafts, Peers& peers, const CostModel& costs) {
+  if (!costs.exchanges()) return;
   std::vector<double> message;
   for (Draft& draft : drafts) {
     message.push_back(static_cast<double>(draft.shared.size()));
@@ -50,114 +51,100 @@ void exchange(std::span<Draft> drafts, Peers& peers) {
 }
 
 // Shares the distinct values, or a NaN to say that there are too many.
-void find_few_values(Draft& draft) {
-  auto distinct = draft.column->by_row.visit(
-      [&](const auto* values) { return number_few_values(values, draft.codes); });
+void share_few_values(Draft& draft, size_t rows) {
+  auto distinct = find_few_values(draft.column->by_row, rows);
   draft.shared = {NAN};
   if (!distinct) return;
-  draft.numbered = draft.shared = std::move(*distinct);
-  std::erase_if(draft.shared, [](double value) { return std::isnan(value); });
+  draft.shared = std::move(*distinct);
+  draft.coded->any_missing = std::erase_if(draft.shared, [](double x) { return std::isnan(x); });
 }
 
-bool code_few_values(Draft& draft) {
+bool settle_few_values(Draft& draft) {
   std::vector<double> values = std::exchange(draft.shared, {});
   if (std::ranges::any_of(values, [](double value) { return std::isnan(value); })) return false;
   std::ranges::sort(values);
   values.erase(std::ranges::unique(values).begin(), values.end());
   if (values.size() > tuning::kFewValues) return false;
-  std::vector<Code> code_of;
-  for (double value : draft.numbered) {
-    const auto code = static_cast<Code>(std::ranges::lower_bound(values, value) - values.begin());
-    code_of.push_back(std::isnan(value) ? kMissingCode : code);
-  }
-  for (Code& code : draft.codes) code = code_of[code];
   draft.coded->codes = values.size();
   draft.coded->highest = std::move(values);
   return true;
 }
 
-// The share of the values below each edge: sin^2(pi k / 2B) for B codes. Gains vary fastest in the
-// tails, so narrower bins there even out the slack of the bound. Bhaskara's rational form of the
-// cosine is close enough, and gives all shards the same bits.
-double edge_share(size_t edge, size_t codes) {
-  const double x = static_cast<double>(edge) / static_cast<double>(codes);
-  const double near_end = std::min(x, 1 - x), square = near_end * near_end;
-  const double share = 2.5 * square / (1 + square);
-  return x < 0.5 ? share : 1 - share;
+// Also orders the columns by their number of values, alike on all shards.
+void find_kinds(std::span<const Column> columns, size_t rows, std::span<CodedColumn> dense,
+                const CostModel& costs, ThreadPool& pool, Peers& peers) {
+  std::vector<Draft> drafts;
+  for (CodedColumn& coded : dense) drafts.push_back({&columns[coded.feature], &coded});
+  pool.run(drafts.size(), [&](size_t index, int) { share_few_values(drafts[index], rows); });
+  exchange(drafts, peers, costs);
+  std::vector<double> missing;
+  for (const CodedColumn& coded : dense) missing.push_back(coded.any_missing);
+  if (!missing.empty()) peers.sum(missing);
+  pool.run(drafts.size(), [&](size_t index, int) {
+    dense[index].any_missing = missing[index] > 0;
+    dense[index].categorical = drafts[index].column->levels > 0;
+    dense[index].many_valued = !settle_few_values(drafts[index]);
+  });
+  std::ranges::stable_sort(dense, {}, [](const CodedColumn& coded) {
+    return coded.many_valued ? UINT32_MAX : coded.codes;
+  });
 }
 
-size_t edge_place(size_t edge, size_t codes, size_t count) {
-  return static_cast<size_t>(edge_share(edge, codes) * count);
-}
-
-template <class ValueAt>
-std::vector<double> edges_of(size_t count, size_t codes, const ValueAt& value_at) {
-  std::vector<double> edges;
-  for (size_t edge = 1; edge < codes && count > 0; ++edge) {
-    edges.push_back(value_at(edge_place(edge, codes, count)));
+void lay_out_lanes(size_t most_joint_pairs, Codes& codes) {
+  for (uint32_t first = codes.thin_columns, end; first < codes.columns.size(); first = end) {
+    const auto digits_of = [&](size_t column) { return codes.columns[column].digits(); };
+    size_t pairs = digits_of(first);
+    for (end = first + 1; end < codes.columns.size() && !codes.columns[end].many_valued &&
+                          pairs * digits_of(end) <= most_joint_pairs;
+         ++end) {
+      pairs *= digits_of(end);
+    }
+    for (size_t column = first; column < end; ++column)
+      codes.columns[column].lane = codes.lanes.size();
+    Lane& lane = codes.lanes.emplace_back(Lane{first, end});
+    if (lane.is_bundle()) lane.joint_pairs = pairs;
   }
-  return edges;
 }
 
-// The first place from `place` on whose value is not `below` something. Each look at a value may
-// miss every cache, so the search starts at `guess` if that is not too far.
-size_t end_of_values(const Column& column, size_t place, size_t guess, const auto& below) {
-  const auto is_below = [&](size_t at) {
-    return at < column.present && below(column.value_at(at));
-  };
-  if (guess >= place && is_below(guess)) place = guess + 1;
-  size_t step = 1;
-  for (; is_below(place + step - 1); step *= 2) place += step;
-  while (step /= 2) {
-    if (is_below(place + step - 1)) place += step;
+void lay_out_panels(size_t rows, Codes& codes) {
+  for (size_t first = 0; first < codes.lanes.size(); first += kPanelWidth) {
+    const size_t width = std::min(kPanelWidth, codes.lanes.size() - first);
+    const size_t stride = std::bit_ceil(width);
+    // Kernels read whole vectors, which may reach past the last row.
+    codes.panels.push_back({first, width, stride, Buffer<Code>(rows * stride + kPanelWidth)});
   }
-  return place;
 }
 
-// Where each code starts in the sorted column. A value that equals several edges takes the code in
-// their middle, so that a heavy value has empty codes on both sides and gets a bin to itself.
-std::vector<uint32_t> code_starts(const Column& column, std::span<const double> edges,
-                                  size_t codes) {
-  std::vector<uint32_t> start(codes + 1, column.present);
-  size_t place = 0, next_code = 0;
-  const auto take = [&](size_t code, size_t end) {
-    while (next_code <= code) start[next_code++] = place;
-    place = end;
-  };
-  for (size_t first = 0, last; first < edges.size(); first = last) {
-    const double edge = edges[first];
-    for (last = first + 1; last < edges.size() && edges[last] == edge;) ++last;
-    const auto end_of = [&](size_t near_edge, const auto& below) {
-      return end_of_values(column, place, edge_place(near_edge, codes, column.present), below);
-    };
-    if (last - first > 1) take(first, end_of(first, [&](double value) { return value < edge; }));
-    take((first + last) / 2, end_of(last, [&](double value) { return value <= edge; }));
+void code_few_values(std::span<const Column> columns, std::span<const CodedColumn> lane,
+                     std::span<Code> codes) {
+  std::ranges::fill(codes, 0);
+  Code factor = 1;
+  for (const CodedColumn& coded : lane) {
+    const Code missing = lane.size() > 1 ? coded.codes : kMissingCode;
+    add_digits(columns[coded.feature].by_row, coded.highest, missing, factor, codes);
+    factor *= coded.digits();
   }
-  take(edges.size(), column.present);
-  return start;
+}
+
+// Shares one row's value in each `step`, at a place that varies so that no period is in tune.
+void take_sample(Draft& draft, size_t step) {
+  constexpr uint32_t kGoldenRatio = 0x9e3779b9;
+  uint32_t fraction = 0;
+  for (size_t first = 0; first < draft.codes.size(); first += step, fraction += kGoldenRatio) {
+    const size_t row = first + (fraction * step >> 32);
+    if (row < draft.codes.size()) draft.shared.push_back(draft.column->by_row[row]);
+  }
+}
+
+void share_tails(Draft& draft, size_t step, Presorter& presorter) {
+  const Quantiles& quantiles = draft.quantiles.emplace(draft.shared, step, presorter);
+  draft.shared = quantiles.find_tails(draft.column->by_row, draft.codes.size());
 }
 
 // Shares each code's lowest and highest value.
-void code_by_order(Draft& draft, std::span<const double> edges, size_t codes) {
-  const Column& column = *draft.column;
-  const std::span<const SortedEntry> sorted = column.sorted;
-  const std::vector<uint32_t>& start = draft.coded->start = code_starts(column, edges, codes);
-  for (size_t code = 0; code < codes; ++code) {
-    if (start[code] >> 16 != start[code + 1] >> 16) stop_if_cancelled();
-    for (size_t place = start[code]; place < start[code + 1]; ++place) {
-      if (place + tuning::kCodedEntriesAhead < sorted.size())
-        prefetch_far(&draft.codes[sorted[place + tuning::kCodedEntriesAhead].row()]);
-      draft.codes[sorted[place].row()] = code;
-    }
-  }
-  for (SortedEntry entry : sorted.subspan(column.present)) draft.codes[entry.row()] = kMissingCode;
-
-  draft.shared.clear();
-  for (size_t code = 0; code < codes; ++code) {
-    const bool empty = start[code] == start[code + 1];
-    draft.shared.push_back(empty ? kInfinity : column.value_at(start[code]));
-    draft.shared.push_back(empty ? -kInfinity : column.value_at(start[code + 1] - 1));
-  }
+void code_by_quantiles(Draft& draft, size_t codes, Presorter& presorter) {
+  draft.quantiles->set_tails(draft.shared, presorter);
+  draft.shared = RangeCoder(*draft.quantiles, codes).code(draft.column->by_row, draft.codes);
 }
 
 void settle_value_ranges(Draft& draft, size_t codes) {
@@ -176,45 +163,58 @@ void settle_value_ranges(Draft& draft, size_t codes) {
   }
 }
 
-void code_drafts(std::span<Draft> drafts, size_t all_rows, const CostModel& costs,
-                 const std::function<void(FeatureIndex, int)>& sort, ThreadPool& pool,
-                 Peers& peers) {
-  const size_t codes = CostModel::codes_for(all_rows, kMostCodeBits);
-  const size_t sample_step = CostModel::sample_step(all_rows, codes);
-  const bool samples = costs.samples_edges();
+void make_keys(std::span<CodedColumn> lane, std::span<const Code> codes) {
+  size_t factor = 1, joint = 1;
+  for (const CodedColumn& coded : lane) joint *= coded.digits();
+  for (CodedColumn& coded : lane) {
+    const size_t below = std::exchange(factor, factor * coded.digits());
+    if (coded.categorical || coded.codes == 0) continue;
+    if (!coded.many_valued && coded.codes > kHighestKey + 1) continue;
+    coded.key_shift = coded.many_valued ? std::countr_zero(coded.codes) - 8 : 0;
+    std::vector<Key> key_at(joint + 1, kMissingKey);
+    for (size_t code = 0; code < joint; ++code) {
+      const size_t digit = lane.size() > 1 ? code / below % coded.digits() : code;
+      if (digit < coded.codes) key_at[code] = coded.key_of(digit);
+    }
+    coded.keys = Buffer<Key>(codes.size() + kKeyPadding);
+    std::fill_n(&coded.keys[codes.size()], kKeyPadding, kMissingKey);
+    std::ranges::transform(codes, coded.keys.data(), [joint, key = key_at.data()](Code code) {
+      return key[std::min<size_t>(code, joint)];
+    });
+  }
+}
+
+void code_drafts(std::span<const Column> columns, const Codes& codes, std::span<Draft> drafts,
+                 size_t all_rows, const CostModel& costs, ThreadPool& pool, Peers& peers) {
+  const size_t count = CostModel::codes_for(all_rows, kMostCodeBits);
+  const size_t sample_step = CostModel::sample_step(all_rows, count);
+  std::vector<Presorter> presorters(pool.threads());
   const auto step = [&](const auto& task) {
     pool.run(drafts.size(), [&](size_t index, int thread) { task(drafts[index], thread); });
   };
-  step([](Draft& draft, int) { find_few_values(draft); });
-  exchange(drafts, peers);
+  step([&](Draft& draft, int) {
+    if (draft.coded->many_valued) take_sample(draft, sample_step);
+  });
+  exchange(drafts, peers, costs);
   step([&](Draft& draft, int thread) {
-    draft.coded->categorical = draft.column->levels > 0;
-    draft.coded->many_valued = !code_few_values(draft);
-    if (!draft.coded->many_valued) return;
-    sort(draft.coded->feature, thread);
-    if (!samples) return;
-    for (size_t place = sample_step / 2; place < draft.column->present; place += sample_step) {
-      draft.shared.push_back(draft.column->value_at(place));
-    }
+    if (draft.coded->many_valued) share_tails(draft, sample_step, presorters[thread]);
   });
-  exchange(drafts, peers);
-  step([&](Draft& draft, int) {
-    if (!draft.coded->many_valued) return;
-    std::vector<double>& sample = draft.shared;
-    std::ranges::sort(sample);
-    const auto value_at = [&](size_t place) {
-      return samples ? sample[place] : draft.column->value_at(place);
-    };
-    const size_t count = samples ? sample.size() : draft.column->present;
-    code_by_order(draft, edges_of(count, codes, value_at), codes);
+  exchange(drafts, peers, costs);
+  step([&](Draft& draft, int thread) {
+    if (draft.coded->many_valued) return code_by_quantiles(draft, count, presorters[thread]);
+    const Lane& lane = codes.lanes[draft.coded->lane];
+    code_few_values(columns, {draft.coded, lane.end - lane.first}, draft.codes);
   });
-  exchange(drafts, peers);
+  exchange(drafts, peers, costs);
   step([&](Draft& draft, int) {
-    if (draft.coded->many_valued) settle_value_ranges(draft, codes);
+    if (draft.coded->many_valued) settle_value_ranges(draft, count);
+    const Lane& lane = codes.lanes[draft.coded->lane];
+    if (CostModel::makes_keys(draft.codes.size(), codes.columns.size()))
+      make_keys({draft.coded, lane.end - lane.first}, draft.codes);
   });
 }
 
-// `first` is the first draft's place among the dense columns.
+// `first` is the first draft's place among the lanes.
 void copy_into_panels(std::span<const Draft> drafts, size_t first, size_t rows, Codes& codes,
                       ThreadPool& pool) {
   pool.run_ranges(rows, tuning::kPanelGrain, [&](size_t begin, size_t end, int) {
@@ -233,22 +233,27 @@ void copy_into_panels(std::span<const Draft> drafts, size_t first, size_t rows, 
 
 }  // namespace
 
-void code_dense_columns(std::span<const Column> columns, size_t rows,
-                        const std::function<void(FeatureIndex, int)>& sort, Codes& codes,
+void code_dense_columns(std::span<const Column> columns, size_t rows, Codes& codes,
                         ThreadPool& pool, Peers& peers) {
-  double all_rows = static_cast<double>(rows);
-  peers.sum({&all_rows, 1});
+  double counted = static_cast<double>(rows);
+  peers.sum({&counted, 1});
+  const auto all_rows = static_cast<size_t>(counted);
   const std::span<CodedColumn> dense = std::span(codes.columns).subspan(codes.thin_columns);
   const CostModel costs(pool.threads(), peers.shards());
-  const size_t at_once = costs.columns_at_once(dense.size());
+  find_kinds(columns, rows, dense, costs, pool, peers);
+  lay_out_lanes(CostModel::most_joint_pairs(all_rows), codes);
+  lay_out_panels(rows, codes);
+
+  const size_t at_once = costs.columns_at_once(codes.lanes.size());
   const Buffer<Code> scratch(at_once * rows);
-  for (size_t first = 0; first < dense.size(); first += at_once) {
+  for (size_t first = 0; first < codes.lanes.size(); first += at_once) {
     std::vector<Draft> drafts;
-    for (size_t index = first; index < std::min(dense.size(), first + at_once); ++index) {
+    for (size_t index = first; index < std::min(codes.lanes.size(), first + at_once); ++index) {
+      CodedColumn& coded = codes.columns[codes.lanes[index].first];
       const std::span<Code> room = scratch.span().subspan((index - first) * rows, rows);
-      drafts.push_back({&columns[dense[index].feature], &dense[index], room, {}, {}});
+      drafts.push_back({&columns[coded.feature], &coded, room});
     }
-    code_drafts(drafts, static_cast<size_t>(all_rows), costs, sort, pool, peers);
+    code_drafts(columns, codes, drafts, all_rows, costs, pool, peers);
     copy_into_panels(drafts, first, rows, codes, pool);
   }
 }

@@ -73,8 +73,12 @@ GradientGrid move_onto_grid(std::span<GradientPair> pairs, double lambda, Thread
   const GradientPair scale{std::ldexp(1, -grid.g_exponent), std::ldexp(1, -grid.h_exponent)};
   std::atomic<bool> negative = false;
   pool.run_ranges(pairs.size(), kRowsPerTask, [&](size_t begin, size_t end, int) {
-    if (kernels.round_to_units(&pairs[begin], end - begin, scale, grid.unit)) negative = true;
+    const RoundedPairs rounded =
+        kernels.round_to_units(&pairs[begin], end - begin, scale, grid.unit);
+    parts[begin / kRowsPerTask] = rounded.sum;
+    if (rounded.any_negative_h) negative = true;
   });
+  for (const GradientPair& part : parts) grid.total += part;
   grid.any_negative_h = negative;
   return grid;
 }

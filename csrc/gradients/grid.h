@@ -17,6 +17,7 @@ namespace exactgbm {
 struct GradientGrid {
   int g_exponent = 0, h_exponent = 0;  // the true g is the stored one times 2^g_exponent
   GradientPair unit{};
+  GradientPair total{};         // on this shard, unless an h is negative
   bool any_negative_h = false;  // on this shard; such rows are left out of the tree
 
   int weight_exponent() const { return g_exponent - h_exponent; }

@@ -28,27 +28,34 @@ GradientPair sum_magnitudes(const GradientPair* pairs, size_t count) {
 }
 
 template <class Vector>
-bool round_vectors(GradientPair* pairs, size_t count, GradientPair scale, GradientPair unit) {
+RoundedPairs round_vectors(GradientPair* pairs, size_t count, GradientPair scale,
+                           GradientPair unit) {
   // Next to this number doubles lie one unit apart, so adding it rounds.
   const Vector shifter = repeat<Vector>(unit) * 0x1.8p52, scales = repeat<Vector>(scale);
   const Vector least = repeat<Vector>({-1, unit.h}),
                left_out = repeat<Vector>({-__builtin_inf(), 0});
-  Vector lowest{};
+  Vector lowest{}, sums{};
   for (size_t i = 0; i < count; i += sizeof(Vector) / sizeof(GradientPair)) {
     const Vector exact = load<Vector>(pairs + i);
     const Vector rounded = larger((exact * scales + shifter) - shifter, least);
     store(pairs + i, exact < left_out ? exact : rounded);
     lowest = smaller(exact, lowest);
+    sums += rounded;
   }
-  bool negative = false;
-  for (size_t lane = 1; lane < sizeof lowest / 8; lane += 2) negative |= lowest[lane] < 0;
-  return negative;
+  RoundedPairs all{};
+  for (size_t lane = 0; lane < sizeof lowest / 8; lane += 2) {
+    all.sum += {sums[lane], sums[lane + 1]};
+    all.any_negative_h |= lowest[lane + 1] < 0;
+  }
+  return all;
 }
 
-bool round_to_units(GradientPair* pairs, size_t count, GradientPair scale, GradientPair unit) {
+RoundedPairs round_to_units(GradientPair* pairs, size_t count, GradientPair scale,
+                            GradientPair unit) {
   const size_t whole = count - count % kPairs;
-  const bool negative = round_vectors<Doubles>(pairs, whole, scale, unit);
-  return round_vectors<OnePair>(pairs + whole, count - whole, scale, unit) || negative;
+  const RoundedPairs most = round_vectors<Doubles>(pairs, whole, scale, unit);
+  const RoundedPairs rest = round_vectors<OnePair>(pairs + whole, count - whole, scale, unit);
+  return {most.sum + rest.sum, most.any_negative_h || rest.any_negative_h};
 }
 
 }  // namespace

@@ -6,11 +6,17 @@
 
 namespace exactgbm {
 
+struct RoundedPairs {
+  GradientPair sum;
+  bool any_negative_h;
+};
+
 struct GridKernels {
   // The sums of |g| and of |h|, rounded in any order.
   GradientPair (*sum_magnitudes)(const GradientPair* pairs, size_t count);
-  // Multiplies by `scale` and rounds to multiples of `unit`. Returns whether an h was negative.
-  bool (*round_to_units)(GradientPair* pairs, size_t count, GradientPair scale, GradientPair unit);
+  // Multiplies by `scale` and rounds to multiples of `unit`.
+  RoundedPairs (*round_to_units)(GradientPair* pairs, size_t count, GradientPair scale,
+                                 GradientPair unit);
 };
 
 EXACTGBM_DECLARE_KERNELS(GridKernels, grid_kernels)

@@ -3,16 +3,9 @@
 #include <span>
 #include <vector>
 
-#include "data/types.h"
+#include "gradients/value_sum.h"
 
 namespace exactgbm {
-
-// The sums of some rows that share a value or level.
-struct ValueSum {
-  double value, g, h;
-
-  GradientPair pair() const { return {g, h}; }
-};
 
 // Adds up neighbours of equal value, and returns how many sums are left.
 size_t merge_equal_values(std::span<ValueSum> sums);

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <deque>
-#include <functional>
+#include <atomic>
 #include <queue>
 #include <tuple>
 
@@ -12,47 +11,49 @@ namespace exactgbm {
 // Chooses the splits of a tree that has a limit on its leaves: always that of the best leaf.
 //
 // One node is too little work for many threads, so when the best leaf has to be split, others that
-// are likely to follow are split *ahead* in the same batch. A node's split does not depend on when
-// it is made, and those whose turn never comes are undone, so that changes only the speed.
+// are likely to follow are split *ahead*, and so are their likely descendants. A node's split does
+// not depend on when it is made, and those whose turn never comes are undone, so that changes only
+// the speed.
 class BestFirst {
  public:
-  // `last_gain` is that of the last split of the tree before, and is updated for the next.
-  BestFirst(std::deque<GrowingNode>& nodes, const TreeRules& rules, double& last_gain)
-      : nodes_(nodes), rules_(rules), last_gain_(last_gain), room_(rules.params().max_leaves - 1) {}
+  // The root has a split. `last_gain` is that of the last split of the tree before, and is updated
+  // for the next.
+  BestFirst(GrowingNode& root, const TreeRules& rules, const CostModel& costs, double& last_gain);
 
-  // Returns nodes to split now, at most `batch_size(first)` of them, or none if the tree is done.
-  std::vector<GrowingNode*> next_batch(const std::function<size_t(const GrowingNode&)>& batch_size);
+  // Returns the nodes to split before the next call, or none if the tree is done.
+  std::span<GrowingNode* const> next_batch();
   // Whether the children of that batch could get a turn.
   bool wants_children() const { return room_ > 1; }
-  // Takes the nodes that have a split and have not been returned yet: the root, or those children.
-  void add(std::span<GrowingNode* const> nodes);
+  // Whether a node that has a split is to be split along with the batch. Any thread may ask.
+  bool tries_ahead(GrowingNode& node);
 
  private:
-  enum class State : uint8_t { kWaiting, kTried, kKept };
-
   struct Ticket {
     std::tuple<int, double, int> priority;
-    NodeIndex node;
+    GrowingNode* node;
 
     bool operator<(const Ticket& other) const { return priority < other.priority; }
   };
 
-  Ticket ticket_for(const GrowingNode& node, int turn) const;
+  Ticket ticket_for(GrowingNode& node, int turn) const;
   double gain(const GrowingNode& node) const { return rules_.gain(node, node.best.score); }
+  void list_untried_below_batch();
   GrowingNode* keep_tried_leaves();
-  bool is_likely(const GrowingNode& node, const GrowingNode& needed) const;
   void finish();
 
-  std::deque<GrowingNode>& nodes_;
   const TreeRules& rules_;
+  const CostModel& costs_;
   double& last_gain_;
-  int room_;         // for more splits
-  int ahead_ = 0;    // nodes that were tried, and have not had their turn
+  int room_;                    // for more splits
+  std::atomic<int> ahead_ = 0;  // nodes that were tried, and have not had their turn
   int turns_ = 0;    // nodes that have joined the tree; of equal leaves the earliest is split
+  int listed_ = 0;   // nodes that have joined `untried_`
   double gain_ = 0;  // of the latest split that was kept
-  std::vector<State> states_;
-  std::priority_queue<Ticket> leaves_;  // of the tree so far, if they have a split
-  std::priority_queue<Ticket> found_;   // all nodes that have a split, until they are tried
+  double needed_gain_ = 0;  // of the best leaf, which the batch starts with
+  int needed_depth_ = 0;
+  std::vector<GrowingNode*> batch_;
+  std::priority_queue<Ticket> leaves_;   // of the tree so far, if they have a split
+  std::priority_queue<Ticket> untried_;  // all nodes that have a split, until they are tried
 };
 
 }  // namespace exactgbm

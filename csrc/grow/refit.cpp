@@ -31,8 +31,7 @@ void refit_weights(GrownTree& grown, const Objective& objective, std::span<const
   const std::vector<NodeIndex> refitted = nodes_to_refit(grown.tree, shard);
   shard.pool.run(refitted.size(), [&](size_t task, int) {
     std::vector<RowIndex> rows;
-    for (size_t block = 0; block < shard.partition.blocks(); ++block) {
-      const auto own = shard.partition.rows(grown.grown_as[refitted[task]], block);
+    for (const auto own : grown.grown_as[refitted[task]]->own_rows.segments) {
       rows.insert(rows.end(), own.begin(), own.end());
     }
     double& value = nodes[refitted[task]].value;

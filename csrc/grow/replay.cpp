@@ -41,11 +41,13 @@ double own_gain(const GrowingNode& node, const TreeRules& rules) {
 std::vector<ValueSum> sums_by_value(const Shard& shard, const GrowingNode& node,
                                     const Column& column) {
   std::vector<ValueSum> sums;
+  std::vector<bool> in_node(shard.columns.rows());
+  node.own_rows.for_each([&](RowIndex row) { in_node[row] = true; });
   GradientPair implicit = node.rule.total;
   for (size_t place = 0; place < column.sorted.size(); ++place) {
     const RowIndex row = column.sorted[place].row();
-    if (shard.tags[row] != node.tag) continue;
-    const GradientPair pair = shard.gradients[row];
+    if (!in_node[row]) continue;
+    const GradientPair pair = shard.tree.gradients[row];
     implicit = implicit - pair;
     if (place < column.present) sums.push_back({column.value_at(place), pair.g, pair.h});
   }
@@ -64,42 +66,47 @@ Replayer::Replayer(Columns& columns, ThreadPool& pool)
       rows_(columns, costs_, pool, alone_),
       search_(make_enumeration(columns, shard_)) {}
 
-TreeRules Replayer::start(const ReplayedTree& replayed) {
+TreeRules Replayer::rules_for(const ReplayedTree& replayed) {
   check_constraints(replayed.params, shard_.columns);
   check_fits(replayed.tree, shard_.columns);
   const GradientGrid grid =
       move_onto_grid(replayed.gradients, replayed.params.lambda, shard_.pool, alone_);
-  TreeRules rules(replayed.params, grid, replayed.draws, shard_.columns.features());
+  return {replayed.params, grid, replayed.draws, shard_.columns.features()};
+}
+
+void Replayer::start(const ReplayedTree& replayed, TreeRules& rules) {
   nodes_.clear();
   nodes_.resize(replayed.tree.nodes.size());
-  for (size_t index = 0; index < nodes_.size(); ++index) nodes_[index].index = index;
   rows_.start(nodes_[0], rules, replayed.gradients.data());
-  return rules;
 }
 
 // Splits a node as the tree does, and leaves that split in its `best`.
 Family Replayer::follow(const Tree& tree, NodeIndex index, TreeRules& rules) {
   const Node& node = tree.nodes[index];
   GrowingNode &parent = nodes_[index], &left = nodes_[node.left], &right = nodes_[node.left + 1];
-  const PendingSplit split{index, node.left, row_test(tree, node)};
-  const size_t left_rows = rows_.divide({&split, 1})[0].left_rows;
+  const PendingSplit split{&parent.own_rows, &left.own_rows, &right.own_rows, row_test(tree, node)};
+  const size_t left_rows = divider_.divide({&split, 1})[0].left_rows;
   parent.best = {
-      .feature = node.feature, .kind = kind_of(node), .left = shard_.sum_rows(node.left)};
+      .feature = node.feature, .kind = kind_of(node), .left = shard_.sum_of(left.own_rows)};
   rules.start_children(parent, left, right, left_rows);
-  const Family family = Family::of(parent, left, right);
-  rows_.tag({&family, 1});
-  return family;
+  return Family::of(parent, left, right);
 }
 
 double Replayer::best_gain(GrowingNode& node, const TreeRules& rules) {
   if (!node.best.found()) return 0;
-  const PendingSplit trial{node.index, static_cast<NodeIndex>(nodes_.size()), row_test(node)};
-  const bool noise = rules.is_noise(node, rows_.divide({&trial, 1})[0].left_rows);
+  NodeRows left, right;
+  const PendingSplit trial{&node.own_rows, &left, &right, row_test(node)};
+  const bool noise = rules.is_noise(node, divider_.divide({&trial, 1})[0].left_rows);
+  for (size_t block = 0; block < left.segments.size(); ++block) {
+    const std::span<RowIndex> rows = node.own_rows.segments[block];
+    std::ranges::inplace_merge(rows, rows.begin() + left.segments[block].size());
+  }
   return noise ? 0 : rules.gain(node, node.best.score);
 }
 
 RootSummary Replayer::root(const ReplayedTree& replayed) {
-  TreeRules rules = start(replayed);
+  TreeRules rules = rules_for(replayed);
+  start(replayed, rules);
   const bool splits = !replayed.tree.nodes[0].is_leaf();
   if (splits) follow(replayed.tree, 0, rules);
   return {rules.cover(nodes_[0]), rules.weight(nodes_[0]), splits ? own_gain(nodes_[0], rules) : 0};
@@ -107,14 +114,15 @@ RootSummary Replayer::root(const ReplayedTree& replayed) {
 
 NodeGains Replayer::audit(const ReplayedTree& replayed) {
   const Tree& tree = replayed.tree;
-  TreeRules rules = start(replayed);
+  TreeRules rules = rules_for(replayed);
+  start(replayed, rules);
   NodeGains gains{std::vector<double>(nodes_.size()), std::vector<double>(nodes_.size())};
   for (std::vector<Family> batch{{nullptr, &nodes_[0], nullptr}}; !batch.empty();) {
     search_->find_splits(batch);
     for (const Family& family : std::exchange(batch, {})) {
       for (const SearchNode* child : {family.smaller, family.larger}) {
         if (!child) continue;
-        const NodeIndex index = child->index;
+        const NodeIndex index = static_cast<const GrowingNode*>(child) - nodes_.data();
         gains.best[index] = best_gain(nodes_[index], rules);
         if (tree.nodes[index].is_leaf()) {
           gains.best[index] = std::max(gains.best[index], 0.0);  // pruned afterwards
@@ -137,7 +145,8 @@ GainCurve Replayer::gain_curve(const ReplayedTree& replayed, NodeIndex index,
   if (feature < 0 || feature >= shard_.columns.features() || shard_.columns[feature].levels > 0) {
     refuse("there is no numeric feature ", feature);
   }
-  TreeRules rules = start(replayed);
+  TreeRules rules = rules_for(replayed);
+  start(replayed, rules);
   // Children come after their parent, so this reaches the node and does not divide it.
   for (NodeIndex above = 0; above < index; ++above) {
     if (!tree.nodes[above].is_leaf()) follow(tree, above, rules);

@@ -38,7 +38,8 @@ class Replayer {
   GainCurve gain_curve(const ReplayedTree& replayed, NodeIndex node, FeatureIndex feature);
 
  private:
-  TreeRules start(const ReplayedTree& replayed);
+  TreeRules rules_for(const ReplayedTree& replayed);
+  void start(const ReplayedTree& replayed, TreeRules& rules);
   Family follow(const Tree& tree, NodeIndex index, TreeRules& rules);
   double best_gain(GrowingNode& node, const TreeRules& rules);
 
@@ -46,6 +47,7 @@ class Replayer {
   CostModel costs_;
   TreeRows rows_;
   const Shard& shard_ = rows_.shard();
+  NodeDivider divider_{shard_};
   std::unique_ptr<Search> search_;
   std::vector<GrowingNode> nodes_;
 };

@@ -38,10 +38,13 @@ Team::Team(Columns& columns, ThreadPool& pool, Peers& peers, std::vector<RowRang
 
 void Team::prepare(SplitSearch kind) {
   if (search_ && kind == search_kind_) return;
+  grower_.reset();
+  search_.reset();
   search_ =
       kind == SplitSearch::kEnumerate
           ? make_enumeration(columns_, shard_)
           : std::make_unique<BoundedSearch>(shard_, columns_.codes(shard_.pool, shard_.peers));
+  grower_.emplace(rows_, *search_);
   search_kind_ = kind;
 }
 
@@ -60,14 +63,14 @@ std::vector<Tree> Team::add_trees(const OutputRound& task) {
   for (int parallel = 0; parallel < params.num_parallel_tree; ++parallel) {
     const TreeDraws draws(params.seed, task.round, task.output, parallel);
     TreeRules rules(params, grid, draws, columns_.features());
-    GrownTree grown = Grower(rows_, *search_, rules, last_gain_).grow(task.gradients.data());
+    GrownTree grown = grower_->grow(rules, task.gradients.data());
     grown.tree.output = task.output;
     if (refits) {
       refit_weights(grown, task.objective, kept_margins.empty() ? task.margins : kept_margins,
                     task.factor, params, shard_);
     }
     shrink(grown.tree, params);
-    rows_.add_tree(grown.tree, grown.grown_as, task.margins);
+    rows_.add_tree(grown, task.margins);
     trees.push_back(std::move(grown.tree));
   }
   return trees;

@@ -1,8 +1,9 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
-#include "grow/tree_rows.h"
+#include "grow/grower.h"
 #include "objective/objective.h"
 
 namespace exactgbm {
@@ -37,7 +38,7 @@ class Team {
   const Shard& shard_ = rows_.shard();
   SplitSearch search_kind_ = SplitSearch::kBounded;
   std::unique_ptr<Search> search_;
-  double last_gain_ = INFINITY;  // see BestFirst
+  std::optional<Grower> grower_;
 };
 
 // Enumeration of every column of the shard. It sorts them.

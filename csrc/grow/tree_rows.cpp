@@ -1,45 +1,15 @@
 #include "grow/tree_rows.h"
 
-#include <cmath>
 #include <numeric>
 
 #include "runtime/errors.h"
 
 namespace exactgbm {
-namespace {
-
-void merge(Division& division, const Division& more) {
-  division.left_rows += more.left_rows;
-  division.highest_left = std::max(division.highest_left, more.highest_left);
-  division.lowest_right = std::min(division.lowest_right, more.lowest_right);
-}
-
-// Merges lists of `count` divisions that follow each other into the first.
-std::vector<Division> merge_lists(std::vector<Division> lists, size_t count) {
-  for (size_t index = count; index < lists.size(); ++index)
-    merge(lists[index % count], lists[index]);
-  lists.resize(count);
-  return lists;
-}
-
-}  // namespace
-
-RowTest row_test(const Tree& tree, const Node& node) {
-  const double cut = node.threshold == -INFINITY ? NAN : std::nextafter(node.threshold, -INFINITY);
-  return {node.feature, cut, node.missing_left, tree.listed(node)};
-}
-
-RowTest row_test(const SearchNode& node) {
-  const Split& split = node.best;
-  const double cut = split.kind == SplitKind::kPresence ? NAN : split.cut;
-  return {split.feature, cut, node.sends_missing_left(), split.right_levels};
-}
 
 TreeRows::TreeRows(const Columns& columns, const CostModel& costs, ThreadPool& pool, Peers& peers,
                    std::vector<RowRange> ranges)
-    : partition_(columns, costs.row_blocks(columns.rows(), columns.is_sparse()), pool.threads()),
-      tags_(columns.rows()),
-      shard_{columns, partition_, tags_, costs, pool, peers},
+    : partition_(columns.rows(), costs.row_blocks(columns.rows(), columns.is_sparse())),
+      shard_{columns, tree_, costs, pool, peers},
       ranges_(std::move(ranges)) {
   const uint64_t rows = columns.rows();
   const std::vector<uint64_t> counts = peers.concatenate(std::vector{rows});
@@ -51,109 +21,108 @@ TreeRows::TreeRows(const Columns& columns, const CostModel& costs, ThreadPool& p
   if (numbered != rows) refuse("the row ranges cover ", numbered, " rows of ", rows);
 }
 
-GradientPair TreeRows::start_block(size_t block, double subsample, Draws draws) {
-  const RowIndex begin = partition_.block_begin(block), end = partition_.block_begin(block + 1);
-  RowIndex* rows = partition_.block_room(block);
-  size_t count = end - begin;
-  tags_.visit([&](auto* tags) { std::fill(tags + begin, tags + end, kRootTag); });
-  if (some_rest_) {
-    count = sample_rows(begin, end, ranges_, subsample, draws, shard_.gradients, rows,
-                        resting_->block_room(block));
-    resting_->set_root(block, end - begin - count);
-    tags_.set(resting_->rows(0, block), kNoTag);
-  } else {
-    std::iota(rows, rows + count, begin);
-  }
-  partition_.set_root(block, count);
+// Both return the sums of the rows.
+GradientPair TreeRows::list_all_rows(NodeRows& root, const GradientGrid& grid) {
+  root.count = shard_.columns.rows();
+  shard_.run(root.count / 4, partition_.blocks(), [&](size_t block, int) {
+    const RowIndex begin = partition_.block_begin(block), end = partition_.block_begin(block + 1);
+    root.segments[block] = {partition_.block_room(block), end - begin};
+    std::iota(root.segments[block].begin(), root.segments[block].end(), begin);
+  });
+  return grid.total;
+}
 
-  // Several sums, so that an addition need not wait for the one before.
-  const GradientPair* gradients = shard_.gradients;
-  GradientPair sums[4] = {};
-  size_t i = 0;
-  for (; i + 4 <= count; i += 4) {
-    for (size_t j = 0; j < 4; ++j) sums[j] += gradients[rows[i + j]];
+GradientPair TreeRows::list_sampled_rows(NodeRows& root, const TreeRules& rules) {
+  resting_room_.reserve(shard_.columns.rows());
+  resting_.resize(partition_.blocks());
+  while (std::ssize(resting_dividers_) < shard_.pool.threads()) {
+    resting_dividers_.emplace_back(shard_.columns);
   }
-  for (; i < count; ++i) sums[0] += gradients[rows[i]];
-  return sums[0] + sums[1] + sums[2] + sums[3];
+  std::vector<GradientPair> sums(partition_.blocks());
+  shard_.pool.run(sums.size(), [&](size_t block, int) {
+    const RowIndex begin = partition_.block_begin(block), end = partition_.block_begin(block + 1);
+    RowIndex *rows = partition_.block_room(block), *resting = resting_room_.data() + begin;
+    const size_t count = sample_rows(begin, end, ranges_, rules.params().subsample,
+                                     rules.row_draws(), tree_.gradients, rows, resting);
+    root.segments[block] = {rows, count};
+    resting_[block] = {resting, end - begin - count};
+    // Several sums, so that an addition need not wait for the one before.
+    GradientPair own[4] = {};
+    size_t i = 0;
+    for (; i + 4 <= count; i += 4) {
+      for (size_t j = 0; j < 4; ++j) own[j] += tree_.gradients[rows[i + j]];
+    }
+    for (; i < count; ++i) own[0] += tree_.gradients[rows[i]];
+    sums[block] = own[0] + own[1] + own[2] + own[3];
+  });
+  root.count = 0;
+  for (const auto segment : root.segments) root.count += segment.size();
+  return std::accumulate(sums.begin(), sums.end(), GradientPair{});
 }
 
 void TreeRows::start(GrowingNode& root, TreeRules& rules, const GradientPair* gradients) {
-  shard_.gradients = gradients;
-  const double subsample = rules.params().subsample;
-  some_rest_ = subsample < 1 || rules.grid().any_negative_h;
-  if (some_rest_ && !resting_)
-    resting_.emplace(shard_.columns, partition_.blocks(), shard_.pool.threads());
-  std::vector<GradientPair> sums(partition_.blocks());
-  shard_.pool.run(sums.size(), [&](size_t block, int) {
-    sums[block] = start_block(block, subsample, rules.row_draws());
-  });
-  const GradientPair own = std::accumulate(sums.begin(), sums.end(), GradientPair{});
-  double total[] = {own.g, own.h, static_cast<double>(partition_.count(0))};
+  tree_ = {0, gradients, rules.params().monotone_constraints, rules.tree_features()};
+  some_rest_ = rules.params().subsample < 1 || rules.grid().any_negative_h;
+  partition_.begin_tree();
+  NodeRows& rows = root.own_rows;
+  rows.segments.resize(partition_.blocks());
+  const GradientPair own =
+      some_rest_ ? list_sampled_rows(rows, rules) : list_all_rows(rows, rules.grid());
+  double total[] = {own.g, own.h, static_cast<double>(rows.count)};
   shard_.peers.sum(total);
-  shard_.all_rows = static_cast<size_t>(total[2]);
-  shard_.directions = rules.params().monotone_constraints;
-  root.tag = kRootTag;
-  tags_.begin_tree();
-  rules.start_root(root, {total[0], total[1]}, shard_.all_rows);
+  tree_.all_rows = static_cast<size_t>(total[2]);
+  rules.start_root(root, {total[0], total[1]}, tree_.all_rows);
   const double min_rows = rules.params().min_category_rows;
   if (root.may_split && min_rows > 0 && shard_.columns.any_categorical()) {
-    root.guard = CategoryGuard(min_rows, partition_, shard_.gradients, root.rule.total.h,
-                               shard_.pool, shard_.peers);
+    root.guard =
+        CategoryGuard(min_rows, rows, gradients, root.rule.total.h, shard_.pool, shard_.peers);
   }
-}
-
-std::vector<Division> TreeRows::divide(std::span<const PendingSplit> splits) {
-  size_t rows = 0;
-  for (const PendingSplit& split : splits) {
-    partition_.reserve_nodes(split.left + 2);
-    rows += partition_.count(split.node);
-  }
-  std::vector<Division> divisions(partition_.blocks() * splits.size());
-  shard_.run(rows, divisions.size(), [&](size_t index, int thread) {
-    const PendingSplit& split = splits[index % splits.size()];
-    divisions[index] =
-        partition_.divide(split.node, split.left, index / splits.size(), split.test, thread);
-  });
-  divisions = merge_lists(std::move(divisions), splits.size());
-  return merge_lists(shard_.peers.concatenate(std::move(divisions)), splits.size());
-}
-
-void TreeRows::tag(std::span<const Family> families) {
-  size_t rows = 0;
-  for (const Family& family : families) {
-    family.larger->tag = family.parent->tag;
-    family.smaller->tag = tags_.next_tag();
-    rows += family.smaller->rows;
-  }
-  shard_.run(rows, partition_.blocks(), [&](size_t block, int) {
-    for (const Family& family : families) {
-      tags_.set(partition_.rows(family.smaller->index, block), family.smaller->tag);
-    }
-  });
 }
 
 void TreeRows::add_to_resting(const Tree& tree, size_t block, std::span<double> margins,
                               int thread) {
-  for (NodeIndex index = 0; index < std::ssize(tree.nodes); ++index) {
+  std::vector<std::span<RowIndex>> by_node(tree.nodes.size());
+  by_node[0] = resting_[block];
+  for (size_t index = 0; index < tree.nodes.size(); ++index) {
     const Node node = tree.nodes[index];
+    const std::span<RowIndex> rows = by_node[index];
     if (node.is_leaf()) {
-      for (RowIndex row : resting_->rows(index, block)) margins[row] += node.value;
-    } else {
-      resting_->divide(index, node.left, block, row_test(tree, node), thread);
+      for (RowIndex row : rows) margins[row] += node.value;
+    } else if (!rows.empty()) {
+      const size_t left = resting_dividers_[thread].divide(rows, row_test(tree, node)).left_rows;
+      by_node[node.left] = rows.first(left);
+      by_node[node.left + 1] = rows.subspan(left);
     }
   }
 }
 
-void TreeRows::add_tree(const Tree& tree, std::span<const NodeIndex> grown_as,
-                        std::span<double> margins) {
-  if (some_rest_) resting_->reserve_nodes(tree.nodes.size());
-  shard_.pool.run(partition_.blocks(), [&](size_t block, int thread) {
-    for (size_t index = 0; index < tree.nodes.size(); ++index) {
-      if (!tree.nodes[index].is_leaf()) continue;
-      const double value = tree.nodes[index].value;
-      for (RowIndex row : partition_.rows(grown_as[index], block)) margins[row] += value;
+// A leaf whose split was undone has its rows out of order, but they are in order further down.
+void TreeRows::list_leaf_rows(const GrownTree& grown) {
+  leaves_.clear();
+  std::vector<const GrowingNode*> below;
+  for (size_t index = 0; index < grown.tree.nodes.size(); ++index) {
+    if (!grown.tree.nodes[index].is_leaf()) continue;
+    for (below.push_back(grown.grown_as[index]); !below.empty();) {
+      const GrowingNode* node = below.back();
+      below.pop_back();
+      if (node->left) {
+        below.insert(below.end(), {node->left, node->right});
+      } else {
+        leaves_.push_back({&node->own_rows, grown.tree.nodes[index].value});
+      }
     }
-    if (some_rest_) add_to_resting(tree, block, margins, thread);
+  }
+}
+
+void TreeRows::add_tree(const GrownTree& grown, std::span<double> margins) {
+  list_leaf_rows(grown);
+  shard_.pool.run(partition_.blocks(), [&](size_t block, int thread) {
+    double* own_margins = margins.data();
+    for (const auto [rows, value] : leaves_) {
+#pragma GCC unroll 4
+      for (RowIndex row : partition_.in_block(*rows, block)) own_margins[row] += value;
+    }
+    if (some_rest_) add_to_resting(grown.tree, block, margins, thread);
   });
 }
 

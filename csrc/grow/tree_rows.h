@@ -1,21 +1,14 @@
 #pragma once
 
-#include <optional>
-
+#include "grow/node_divider.h"
 #include "grow/tree_rules.h"
-#include "model/tree.h"
 
 namespace exactgbm {
 
-// The rows that a node of a finished tree sends left.
-RowTest row_test(const Tree& tree, const Node& node);
-// Those that the best split of a growing node does.
-RowTest row_test(const SearchNode& node);
-
-// A node whose rows are to be divided between the nodes `left` and `left + 1`.
-struct PendingSplit {
-  NodeIndex node, left;
-  RowTest test;
+// A tree whose values are still the weights (10), and what each node was while it grew.
+struct GrownTree {
+  Tree tree;
+  std::vector<const GrowingNode*> grown_as;
 };
 
 // A shard's rows on their way down one tree after another. Those that were not sampled, or whose h
@@ -28,27 +21,35 @@ class TreeRows {
   TreeRows(const TreeRows&) = delete;
 
   const Shard& shard() const { return shard_; }
+  RowPartition& partition() { return partition_; }
 
   // Puts the rows that take part into the root, and starts it. The gradients are on the rules'
   // grid.
   void start(GrowingNode& root, TreeRules& rules, const GradientPair* gradients);
-  // Returns how each split divided the rows of all shards.
-  std::vector<Division> divide(std::span<const PendingSplit> splits);
-  // Gives the children their tags.
-  void tag(std::span<const Family> families);
-  // Adds the tree to the margins of all rows. `grown_as` has each node's index while it grew.
-  void add_tree(const Tree& tree, std::span<const NodeIndex> grown_as, std::span<double> margins);
+  // Adds the tree to the margins of all rows.
+  void add_tree(const GrownTree& grown, std::span<double> margins);
 
  private:
-  GradientPair start_block(size_t block, double subsample, Draws draws);
+  // Rows that have not been divided, and the value of the leaf that they lie in.
+  struct LeafRows {
+    const NodeRows* rows;
+    double value;
+  };
+
+  GradientPair list_all_rows(NodeRows& root, const GradientGrid& grid);
+  GradientPair list_sampled_rows(NodeRows& root, const TreeRules& rules);
+  void list_leaf_rows(const GrownTree& grown);
   void add_to_resting(const Tree& tree, size_t block, std::span<double> margins, int thread);
 
   RowPartition partition_;
-  NodeTags tags_;
+  CurrentTree tree_;
   Shard shard_;
   std::vector<RowRange> ranges_;
+  std::vector<LeafRows> leaves_;
   bool some_rest_ = false;
-  std::optional<RowPartition> resting_;  // the rows that take no part in the tree
+  Buffer<RowIndex> resting_room_;
+  std::vector<std::span<RowIndex>> resting_;  // by block
+  std::vector<RowDivider> resting_dividers_;  // by thread
 };
 
 }  // namespace exactgbm

@@ -5,6 +5,8 @@
 #include <cfloat>
 #include <cmath>
 
+#include "tuning/constants.h"
+
 namespace exactgbm {
 namespace {
 
@@ -44,6 +46,10 @@ TreeRules::TreeRules(const TreeParams& params, const GradientGrid& grid, const T
       features_(features),
       gamma_(params.post_prune ? 0 : std::ldexp(params.gamma, -grid.gain_exponent())),
       tree_features_(sample_features({}, features, params.colsample_bytree, draws.tree_features)) {
+  for (int depth = 0; params.colsample_bylevel < 1 && depth < tuning::kDepthsDrawnAhead; ++depth) {
+    if (depth > 0 && depth == params.max_depth) break;
+    depth_features_.push_back(draw_depth_features(depth));
+  }
   shared_.lambda = std::ldexp(params.lambda, -grid.h_exponent);
   // No |G| reaches 1, so a larger alpha has the same effect.
   shared_.alpha = std::min(std::ldexp(params.alpha, -grid.g_exponent), 1.0);
@@ -86,16 +92,14 @@ NodeRule TreeRules::rule_for(GradientPair total, size_t rows, WeightLimits limit
   return rule;
 }
 
-FeatureSet TreeRules::features_for(const GrowingNode& node) {
-  FeatureSet features = tree_features_;
-  if (params_.colsample_bylevel < 1) {
-    while (std::ssize(depth_features_) <= node.depth) {
-      const Draws draws = draws_.depth_features.derive(depth_features_.size());
-      depth_features_.push_back(
-          sample_features(tree_features_, features_, params_.colsample_bylevel, draws));
-    }
-    features = depth_features_[node.depth];
-  }
+FeatureSet TreeRules::draw_depth_features(int depth) const {
+  return sample_features(tree_features_, features_, params_.colsample_bylevel,
+                         draws_.depth_features.derive(depth));
+}
+
+FeatureSet TreeRules::features_for(const GrowingNode& node) const {
+  FeatureSet features = node.depth < std::ssize(depth_features_) ? depth_features_[node.depth]
+                                                                 : draw_depth_features(node.depth);
   features = sample_features(features, features_, params_.colsample_bynode, node.draws.derive(2));
   if (node.path.empty()) return features;
   return restrict_interactions(features, features_, node.path, params_.interaction_constraints);
@@ -139,6 +143,10 @@ void TreeRules::start_children(const GrowingNode& parent, GrowingNode& left, Gro
           direction(split), children.left_weight, children.right_weight);
   start(left, split.left, left_rows, left_limits);
   start(right, parent.rule.total - split.left, parent.rows - left_rows, right_limits);
+}
+
+bool TreeRules::may_search_below(const GrowingNode& node) const {
+  return params_.max_depth == 0 || node.depth + 1 < params_.max_depth;
 }
 
 // Each g and h is within a unit of its true value, which bounds what rounding adds to D.

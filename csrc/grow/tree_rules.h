@@ -12,7 +12,9 @@ struct GrowingNode : SearchNode {
   int depth = 0;
   Draws draws;                     // follow from the path, not from the order of growth
   std::vector<FeatureIndex> path;  // with interaction constraints: the features used above
-  NodeIndex left = -1;             // once it is split
+  GrowingNode *left = nullptr, *right = nullptr;  // once its rows have been divided
+  bool is_split = false;                          // the split may be refused, or undone
+  bool was_tried = false;                         // see BestFirst
   double threshold = 0;
   bool needs_float64 = false;
 };
@@ -25,7 +27,8 @@ struct WeightLimits {
   std::pair<WeightLimits, WeightLimits> divide(int direction, double left, double right) const;
 };
 
-// What the parameters mean for the nodes of one tree, in the scale of its gradient grid.
+// What the parameters mean for the nodes of one tree, in the scale of its gradient grid. Several
+// threads may start children at once.
 class TreeRules {
  public:
   TreeRules(const TreeParams& params, const GradientGrid& grid, const TreeDraws& draws,
@@ -43,6 +46,9 @@ class TreeRules {
   void start_children(const GrowingNode& parent, GrowingNode& left, GrowingNode& right,
                       size_t left_rows);
 
+  // Whether the limit on the depth lets a node's children split.
+  bool may_search_below(const GrowingNode& node) const;
+
   // Whether rounding g and h to their grid could alone have made the node's best split.
   bool is_noise(const GrowingNode& node, size_t left_rows) const;
 
@@ -54,7 +60,8 @@ class TreeRules {
  private:
   void start(GrowingNode& node, GradientPair total, size_t rows, WeightLimits limits);
   NodeRule rule_for(GradientPair total, size_t rows, WeightLimits limits) const;
-  FeatureSet features_for(const GrowingNode& node);
+  FeatureSet draw_depth_features(int depth) const;
+  FeatureSet features_for(const GrowingNode& node) const;
   bool lacks_curvature(const GrowingNode& node) const;
 
   const TreeParams& params_;
@@ -64,7 +71,7 @@ class TreeRules {
   NodeRule shared_{};  // the members that all nodes share, and the root's limits
   double gamma_;       // while growing
   FeatureSet tree_features_;
-  std::vector<FeatureSet> depth_features_;
+  std::vector<FeatureSet> depth_features_;  // of the first few depths
 };
 
 }  // namespace exactgbm

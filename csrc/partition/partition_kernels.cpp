@@ -1,13 +1,13 @@
 // The vector loops fetch a tile's values with plain loads, which beat gather instructions on AMD,
-// and then compare and compress a step of rows at a time. The scalar loops finish the job, and are
-// all that the baseline has.
+// and then compare and compress a step of rows at a time. The baseline has scalar loops.
 #include "partition/partition_kernels.h"
 
 #ifdef __AVX2__
-#include <immintrin.h>
+#include "partition/row_steps.h"
 #endif
 
 #include "runtime/lanes.h"
+#include "runtime/prefetch.h"
 #include "tuning/constants.h"
 
 namespace exactgbm::EXACTGBM_TARGET {
@@ -16,69 +16,88 @@ namespace {
 constexpr double kInfinity = __builtin_inf();
 
 #ifdef __AVX2__
-constexpr size_t kStep = 2 * kLanes, kTile = tuning::kDividedTileRows;
+constexpr size_t kTile = tuning::kDividedTileRows;
 
-using Floats = float __attribute__((vector_size(8 * kLanes)));
-using Rows = RowIndex __attribute__((vector_size(8 * kLanes)));
+using Floats = float __attribute__((vector_size(4 * kStep)));
 
 #ifdef __AVX512F__
 unsigned at_most(Floats a, Floats b) { return _mm512_cmp_ps_mask(a, b, _CMP_LE_OQ); }
 unsigned at_most(Doubles a, Doubles b) { return _mm512_cmp_pd_mask(a, b, _CMP_LE_OQ); }
-Rows compress(Rows rows, unsigned kept) {
-  return Rows(_mm512_mask_compress_epi32(__m512i(rows), kept, __m512i(rows)));
-}
 #else
 unsigned at_most(Floats a, Floats b) { return _mm256_movemask_ps(Floats(a <= b)); }
 unsigned at_most(Doubles a, Doubles b) { return _mm256_movemask_pd(Doubles(a <= b)); }
-
-// For each mask of eight bits, the places of its set bits, a byte each.
-struct SetBits {
-  uint64_t of[256] = {};
-  constexpr SetBits() {
-    for (unsigned mask = 0; mask < 256; ++mask) {
-      for (int bit = 7; bit >= 0; --bit)
-        of[mask] = mask >> bit & 1 ? of[mask] << 8 | bit : of[mask];
-    }
-  }
-};
-constexpr SetBits kSetBits;
-
-Rows compress(Rows rows, unsigned kept) {
-  const __m256i places = _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(kSetBits.of[kept]));
-  return Rows(_mm256_permutevar8x32_epi32(__m256i(rows), places));
-}
 #endif
 
 Floats splat(float value) { return value - Floats{}; }
 Doubles splat(double value) { return broadcast(value); }
+[[maybe_unused]] uint32_t word_for(float) { return 0; }
+[[maybe_unused]] uint64_t word_for(double) { return 0; }
 
-// For each whole step of rows, calls test(values) -> bits on its vectors and then take(rows, bits).
-// Returns how many rows that covered.
-template <class Value, class Test, class Take>
-size_t for_each_step(const Value* values, const RowIndex* rows, size_t count, Test test,
-                     Take take) {
-  using Vector = decltype(splat(Value{}));
-  count -= count % kStep;
-  alignas(64) Value tile[kTile];
-  for (size_t first = 0; first < count; first += kTile) {
-    const size_t size = count - first < kTile ? count - first : kTile;
-    for (size_t step = 0; step < size; step += kStep) {
+template <class Value>
+EXACTGBM_INLINE void gather_step(const Value* values, const RowIndex* rows, Value* to) {
 #pragma GCC unroll 16
-      for (size_t i = 0; i < kStep; ++i) {
-        Value value = values[rows[first + step + i]];
-        asm("" : "+x"(value));  // or the compiler builds vectors lane by lane, which is slower
-        tile[step + i] = value;
-      }
+  for (size_t i = 0; i < kStep; ++i) {
+    auto bits = load<decltype(word_for(Value{}))>(values + rows[i]);
+    asm("" : "+r"(bits));  // or the compiler builds vectors lane by lane, which is slower
+    store(to + i, bits);
+  }
+}
+
+// Returns the values of whole steps of rows: in their column if the rows follow each other, as a
+// root's do, or else copied to `tile`.
+template <class Value>
+EXACTGBM_INLINE const Value* fetch(const Value* values, const RowIndex* rows, size_t count,
+                                   Value* tile) {
+  if (rows[count - 1] - rows[0] == count - 1) return values + rows[0];
+  for (size_t step = 0; step < count; step += kStep) gather_step(values, rows + step, tile + step);
+  return tile;
+}
+
+struct WholeStep {
+  operator unsigned() const { return kWholeStep; }
+};
+
+// Only a whole step has room for a whole vector.
+EXACTGBM_INLINE size_t append(RowIndex* to, Rows rows, unsigned kept, WholeStep) {
+  return EXACTGBM_TARGET::append(to, rows, kept);
+}
+EXACTGBM_INLINE size_t append(RowIndex* to, Rows rows, unsigned kept, unsigned) {
+  store_some(to, compress(rows, kept), __builtin_popcount(kept));
+  return __builtin_popcount(kept);
+}
+
+// For each step of rows, which ascend, calls test(values) -> bits on its vectors and then
+// take(rows, bits, used), where `used` has a bit for each lane that holds a row.
+template <class Value, class Test, class Take>
+EXACTGBM_INLINE void for_each_step(const Value* values, const RowIndex* rows, size_t count,
+                                   Test test, Take take) {
+  using Vector = decltype(splat(Value{}));
+  const auto test_step = [&](const Value* step) __attribute__((always_inline)) {
+    unsigned bits = 0;
+    for (size_t i = 0; i < kStep; i += sizeof(Vector) / sizeof(Value)) {
+      bits |= test(load<Vector>(step + i)) << i;
     }
+    return bits;
+  };
+  const size_t rest = count % kStep, whole = count - rest;
+  // The last step repeats a row. It is fetched first, so that it is ready when it is needed.
+  alignas(64) Value room[kTile], last_values[kStep];
+  alignas(64) RowIndex last_rows[kStep] = {};
+  if (rest > 0) {
+    store(last_rows, load_some(rows + whole, rest));
+    gather_step(values, last_rows, last_values);
+  }
+  for (size_t first = 0; first < whole; first += kTile) {
+    const size_t size = whole - first < kTile ? whole - first : kTile;
+    const Value* tile = fetch(values, rows + first, size, room);
     for (size_t step = 0; step < size; step += kStep) {
-      unsigned bits = 0;
-      for (size_t i = 0; i < kStep; i += sizeof(Vector) / sizeof(Value)) {
-        bits |= test(load<Vector>(tile + step + i)) << i;
-      }
-      take(load<Rows>(rows + first + step), bits);
+      take(load<Rows>(rows + first + step), test_step(tile + step), WholeStep());
     }
   }
-  return count;
+  if (rest > 0) {
+    const unsigned used = (1u << rest) - 1;
+    take(load<Rows>(last_rows), test_step(last_values) & used, used);
+  }
 }
 #endif
 
@@ -87,7 +106,7 @@ Division divide_by(const Value* values, Value cut, bool missing_left, RowIndex* 
                    RowIndex* spare) {
   constexpr Value kLowest = -kInfinity, kHighest = kInfinity;
   Value highest_left = kLowest, lowest_right = kHighest;
-  size_t left = 0, right = 0, done = 0;
+  size_t left = 0, right = 0;
 #ifdef __AVX2__
   const auto cuts = splat(cut);
   auto highest = splat(kLowest), lowest = splat(kHighest);
@@ -100,19 +119,17 @@ Division divide_by(const Value* values, Value cut, bool missing_left, RowIndex* 
     return at_most(x, cuts) | (~at_most(x, x) & missing_mask);
   };
   // A whole vector is stored, but never past the rows that have been read.
-  done = for_each_step(values, rows, count, test, [&](Rows step, unsigned goes_left) {
-    store(rows + left, compress(step, goes_left));
-    store(spare + right, compress(step, goes_left ^ ((1u << kStep) - 1)));
-    left += __builtin_popcount(goes_left);
-    right += kStep - __builtin_popcount(goes_left);
+  for_each_step(values, rows, count, test, [&](Rows step, unsigned goes_left, auto used) {
+    left += append(rows + left, step, goes_left, used);
+    right += append(spare + right, step, goes_left ^ used, used);
   });
   for (size_t lane = 0; lane < kWidth; ++lane) {
     highest_left = highest[lane] > highest_left ? highest[lane] : highest_left;
     lowest_right = lowest[lane] < lowest_right ? lowest[lane] : lowest_right;
   }
-#endif
-  for (; done < count; ++done) {
-    const RowIndex row = rows[done];
+#else
+  for (size_t i = 0; i < count; ++i) {
+    const RowIndex row = rows[i];
     const Value x = values[row];
     const bool goes_left = (x <= cut) | ((x != x) & missing_left);
     // Choosing by index keeps the compiler from branching on the side.
@@ -123,25 +140,159 @@ Division divide_by(const Value* values, Value cut, bool missing_left, RowIndex* 
     left += goes_left;
     right += !goes_left;
   }
+#endif
   if (right > 0) __builtin_memcpy(rows + left, spare, right * sizeof(RowIndex));
   return {left, highest_left, lowest_right};
 }
 
 template <class Value>
-size_t pick_by(const Value* values, Value low, Value high, const RowIndex* rows, size_t count,
-               RowIndex* picked) {
+size_t pick_by(const Value* values, const Value (&low)[2], const Value (&high)[2],
+               const RowIndex* rows, size_t count, RowIndex* picked) {
+  size_t taken = 0;
+#ifdef __AVX2__
+  const auto low0 = splat(low[0]), high0 = splat(high[0]);
+  const auto low1 = splat(low[1]), high1 = splat(high[1]);
+  const auto test = [&](auto x) {
+    return (at_most(low0, x) & at_most(x, high0)) | (at_most(low1, x) & at_most(x, high1));
+  };
+  for_each_step(values, rows, count, test, [&](Rows step, unsigned inside, auto used) {
+    taken += append(picked + taken, step, inside, used);
+  });
+#else
+  for (size_t i = 0; i < count; ++i) {
+    const Value x = values[rows[i]];
+    picked[taken] = rows[i];
+    taken += ((low[0] <= x) & (x <= high[0])) | ((low[1] <= x) & (x <= high[1]));
+  }
+#endif
+  return taken;
+}
+
+using EightCodes = uint16_t __attribute__((vector_size(16)));
+using SixteenCodes = uint16_t __attribute__((vector_size(32)));
+using ThirtyTwoCodes = uint16_t __attribute__((vector_size(64)));
+
+// A bit for each lane in which a < a_end or b < b_end.
+EXACTGBM_INLINE uint32_t either_below(EightCodes a, EightCodes a_end, EightCodes b,
+                                      EightCodes b_end) {
+#if defined(__AVX512F__)
+  return _kor_mask8(_mm_cmplt_epu16_mask(__m128i(a), __m128i(a_end)),
+                    _mm_cmplt_epu16_mask(__m128i(b), __m128i(b_end)));
+#elif defined(__AVX2__)
+  return _mm_movemask_epi8(_mm_packs_epi16(__m128i((a < a_end) | (b < b_end)), __m128i{}));
+#else
+  const auto below = EightCodes((a < a_end) | (b < b_end));
+  // Each lane keeps a bit of its own, and a multiplication adds four lanes up in the highest.
+  using Halves = uint64_t __attribute__((vector_size(16)));
+  const auto bits = Halves(below & EightCodes{1, 2, 4, 8, 16, 32, 64, 128});
+  return (bits[0] | bits[1]) * 0x0001000100010001 >> 48;
+#endif
+}
+
+#ifdef __AVX2__
+EXACTGBM_INLINE uint32_t either_below(SixteenCodes a, SixteenCodes a_end, SixteenCodes b,
+                                      SixteenCodes b_end) {
+#ifdef __AVX512F__
+  return _kor_mask16(_mm256_cmplt_epu16_mask(__m256i(a), __m256i(a_end)),
+                     _mm256_cmplt_epu16_mask(__m256i(b), __m256i(b_end)));
+#else
+  const auto below = __m256i((a < a_end) | (b < b_end));
+  return _mm_movemask_epi8(
+      _mm_packs_epi16(_mm256_castsi256_si128(below), _mm256_extracti128_si256(below, 1)));
+#endif
+}
+#endif
+
+#ifdef __AVX512F__
+EXACTGBM_INLINE uint32_t either_below(ThirtyTwoCodes a, ThirtyTwoCodes a_end, ThirtyTwoCodes b,
+                                      ThirtyTwoCodes b_end) {
+  return _mm512_cmplt_epu16_mask(__m512i(a), __m512i(a_end)) |
+         _mm512_cmplt_epu16_mask(__m512i(b), __m512i(b_end));
+}
+#endif
+
+// Moves the hits that are not 0 to the front, and lists their rows.
+size_t keep_hits(const RowIndex* rows, size_t count, RowIndex* picked, uint32_t* hits) {
   size_t taken = 0, done = 0;
 #ifdef __AVX2__
-  const auto test = [&](auto x) { return at_most(splat(low), x) & at_most(x, splat(high)); };
-  done = for_each_step(values, rows, count, test, [&](Rows step, unsigned inside) {
-    store(picked + taken, compress(step, inside));
-    taken += __builtin_popcount(inside);
-  });
+  for (; done + kStep <= count; done += kStep) {
+    const Rows step = load<Rows>(hits + done);
+    const unsigned any = negative(step | -step);
+    store(picked + taken, compress(load<Rows>(rows + done), any));
+    store(hits + taken, compress(step, any));
+    taken += __builtin_popcount(any);
+  }
 #endif
   for (; done < count; ++done) {
-    const Value x = values[rows[done]];
     picked[taken] = rows[done];
-    taken += (low <= x) & (x <= high);
+    hits[taken] = hits[done];
+    taken += hits[done] != 0;
+  }
+  return taken;
+}
+
+// Tests a row's codes in kTests vectors.
+template <class Codes, size_t kTests>
+size_t pick_by_lanes(const PanelRanges& ranges, const RowIndex* rows, size_t count,
+                     RowIndex* picked, uint32_t* hits) {
+  constexpr size_t kAtOnce = sizeof(Codes) / 2;
+  Codes first[2][kTests], width[2][kTests];
+  for (size_t i = 0; i < 2 * kTests; ++i) {
+    first[i % 2][i / 2] = load<Codes>(ranges.first[i % 2] + i / 2 * kAtOnce);
+    width[i % 2][i / 2] = load<Codes>(ranges.width[i % 2] + i / 2 * kAtOnce);
+  }
+  const uint16_t* codes = ranges.codes;
+  const size_t stride = ranges.stride;
+  const auto hits_of = [&](RowIndex row) __attribute__((always_inline)) {
+    uint32_t lanes = 0;
+    for (size_t i = 0; i < kTests; ++i) {
+      const Codes own = load<Codes>(codes + row * stride + i * kAtOnce);
+      lanes |= either_below(own - first[0][i], width[0][i], own - first[1][i], width[1][i])
+               << i * kAtOnce;
+    }
+    return lanes;
+  };
+  size_t i = 0;
+  if constexpr (kAtOnce * kTests > 16) {
+#pragma GCC unroll 4
+    for (; i + tuning::kPickedRowsAhead < count; ++i) {
+      prefetch_far(codes + rows[i + tuning::kPickedRowsAhead] * stride);
+      hits[i] = hits_of(rows[i]);
+    }
+  }
+#pragma GCC unroll 4
+  for (; i < count; ++i) hits[i] = hits_of(rows[i]);
+  return keep_hits(rows, count, picked, hits);
+}
+
+size_t pick_by_codes(const PanelRanges& ranges, const RowIndex* rows, size_t count,
+                     RowIndex* picked, uint32_t* hits) {
+#if defined(__AVX512F__)
+  constexpr auto kMedium = pick_by_lanes<SixteenCodes, 1>, kWide = pick_by_lanes<ThirtyTwoCodes, 1>;
+#elif defined(__AVX2__)
+  constexpr auto kMedium = pick_by_lanes<SixteenCodes, 1>, kWide = pick_by_lanes<SixteenCodes, 2>;
+#else
+  constexpr auto kMedium = pick_by_lanes<EightCodes, 2>, kWide = pick_by_lanes<EightCodes, 4>;
+#endif
+  const auto kernel = ranges.lanes <= 8    ? pick_by_lanes<EightCodes, 1>
+                      : ranges.lanes <= 16 ? kMedium
+                                           : kWide;
+  return kernel(ranges, rows, count, picked, hits);
+}
+
+size_t pick_lane(size_t lane, const uint32_t* hits, const RowIndex* rows, size_t count,
+                 RowIndex* picked) {
+  size_t taken = 0, done = 0;
+#ifdef __AVX2__
+  for (; done + kStep <= count; done += kStep) {
+    const unsigned hit = negative(load<Rows>(hits + done) << (31 - lane));
+    store(picked + taken, compress(load<Rows>(rows + done), hit));
+    taken += __builtin_popcount(hit);
+  }
+#endif
+  for (; done < count; ++done) {
+    picked[taken] = rows[done];
+    taken += hits[done] >> lane & 1;
   }
   return taken;
 }
@@ -163,17 +314,19 @@ Division divide(Values values, double cut, bool missing_left, RowIndex* rows, si
                    count, spare);
 }
 
-size_t pick(Values values, double low, double high, const RowIndex* rows, size_t count,
+size_t pick(Values values, ValueRange first, ValueRange second, const RowIndex* rows, size_t count,
             RowIndex* picked) {
   if (values.is_double) {
-    return pick_by(static_cast<const double*>(values.data), low, high, rows, count, picked);
+    return pick_by(static_cast<const double*>(values.data), {first.low, second.low},
+                   {first.high, second.high}, rows, count, picked);
   }
-  return pick_by(static_cast<const float*>(values.data), -round_down(-low), round_down(high), rows,
-                 count, picked);
+  return pick_by(static_cast<const float*>(values.data),
+                 {-round_down(-first.low), -round_down(-second.low)},
+                 {round_down(first.high), round_down(second.high)}, rows, count, picked);
 }
 
 }  // namespace
 
-const PartitionKernels kPartitionKernels = {divide, pick};
+const PartitionKernels kPartitionKernels = {divide, pick, pick_by_codes, pick_lane};
 
 }  // namespace exactgbm::EXACTGBM_TARGET

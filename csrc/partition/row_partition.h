@@ -1,23 +1,34 @@
 #pragma once
 
-#include <cassert>
+#include <atomic>
 #include <span>
 #include <vector>
 
-#include "data/columns.h"
-#include "partition/partition_kernels.h"
+#include "data/types.h"
+#include "runtime/buffer.h"
 
 namespace exactgbm {
 
-// Which rows a split sends left.
-struct RowTest {
-  FeatureIndex feature;
-  double cut;  // x <= cut goes left; NaN sends every present value right
-  bool missing_left;
-  std::span<const Category> right_levels;  // of a categorical feature, ascending
+// A node's rows on this shard, ascending, in a *segment* for each block or else *packed* into one.
+struct NodeRows {
+  std::vector<std::span<RowIndex>> segments;
+  size_t count = 0;
+
+  template <class Visit>
+  void for_each(const Visit& visit) const {
+    for (const std::span<RowIndex> segment : segments) {
+      for (RowIndex row : segment) visit(row);
+    }
+  }
+
+  // The segments of one of several nearly equal parts.
+  std::span<const std::span<RowIndex>> part(size_t index, size_t parts) const {
+    const size_t first = segments.size() * index / parts;
+    return std::span(segments).subspan(first, segments.size() * (index + 1) / parts - first);
+  }
 };
 
-// The rows of each node of a growing tree.
+// The memory in which the nodes of a growing tree list their rows.
 //
 // Rows are cut into blocks, one or more a thread, and every block is partitioned by itself. So a
 // split needs no merging, and a thread's rows stay in its own cache. With two blocks of four rows:
@@ -25,48 +36,28 @@ struct RowTest {
 //   root        0 1 2 3 | 4 5 6 7
 //   children    1 3 0 2 | 6 4 5 7      left: {1 3} {6}, right: {0 2} {4 5 7}
 //
-// A node's rows stay together when its children are divided.
+// A node's rows stay together when its children are divided, though no longer in order.
 class RowPartition {
  public:
-  RowPartition(const Columns& columns, size_t blocks, int threads);
+  RowPartition(size_t rows, size_t blocks)
+      : blocks_(blocks), rows_(rows), packed_(blocks > 1 ? rows : 0) {}
 
   size_t blocks() const { return blocks_; }
-  RowIndex block_begin(size_t block) const { return columns_.rows() * block / blocks_; }
+  RowIndex block_begin(size_t block) const { return rows_.size() * block / blocks_; }
 
-  // Starts a tree: the caller lists the root's rows of each block here, and says how many.
+  void begin_tree() { packed_rows_ = 0; }
+  // Where the root's rows of a block are to be listed.
   RowIndex* block_room(size_t block) { return rows_.data() + block_begin(block); }
-  void set_root(size_t block, size_t count) { segment(0, block) = {block_room(block), count}; }
 
-  void reserve_nodes(size_t nodes);
-  std::span<const RowIndex> rows(NodeIndex node, size_t block) const {
-    assert(block < blocks_ && node * blocks_ + block < segments_.size());
-    return segments_[node * blocks_ + block];
-  }
-  size_t count(NodeIndex node) const;
-
-  // Divides one block of a node between the nodes `left` and `left + 1`.
-  Division divide(NodeIndex node, NodeIndex left, size_t block, const RowTest& test, int thread);
+  // Joins the segments of a node that has not been divided. Any thread may call it.
+  void pack(NodeRows& rows);
+  // The rows of such a node that lie in one block.
+  std::span<const RowIndex> in_block(const NodeRows& rows, size_t block) const;
 
  private:
-  struct Scratch {
-    Buffer<RowIndex> right_rows;
-    std::vector<double> thin_values;   // by row; `absent` between calls
-    std::vector<uint8_t> level_right;  // by level + 1, after missing; zero between calls
-  };
-
-  std::span<RowIndex>& segment(NodeIndex node, size_t block) {
-    return segments_[node * blocks_ + block];
-  }
-  Division divide_by_value(std::span<RowIndex> rows, Values values, const RowTest& test,
-                           Scratch& scratch);
-  Division divide_thin(std::span<RowIndex> rows, const RowTest& test, Scratch& scratch);
-  Division divide_by_level(std::span<RowIndex> rows, const RowTest& test, Scratch& scratch);
-
-  const Columns& columns_;
   size_t blocks_;
-  Buffer<RowIndex> rows_;
-  std::vector<std::span<RowIndex>> segments_;
-  std::vector<Scratch> scratch_;
+  Buffer<RowIndex> rows_, packed_;
+  std::atomic<size_t> packed_rows_ = 0;
 };
 
 }  // namespace exactgbm

@@ -8,6 +8,8 @@
 #include <chrono>
 #include <cstddef>
 #include <functional>
+#include <span>
+#include <vector>
 
 namespace exactgbm {
 
@@ -20,5 +22,10 @@ std::chrono::steady_clock::time_point simulated_now();
 
 // Calls task(index, thread) for every index below `count`, as if on this many threads.
 void simulate_loop(int threads, size_t count, const std::function<void(size_t, int)>& task);
+
+// The same for TaskTrees::run. A task cannot start before the one that brought it forth has ended,
+// and takes 3 µs more to reach another thread.
+void simulate_task_trees(int threads, std::span<void* const> roots,
+                         const std::function<void(void*, int, std::vector<void*>&)>& work);
 
 }  // namespace exactgbm

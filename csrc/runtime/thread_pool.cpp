@@ -10,6 +10,7 @@
 
 #include "runtime/cancellation.h"
 #include "runtime/simulation.h"
+#include "runtime/spin.h"
 #include "tuning/constants.h"
 
 namespace exactgbm {
@@ -17,14 +18,6 @@ namespace {
 
 constexpr auto kPollInterval = std::chrono::milliseconds(50);
 constexpr auto kSpinTime = std::chrono::microseconds(tuning::kSpinMicroseconds);
-
-// Waits a moment, and now and then lets another thread have the core.
-void relax(unsigned attempt) {
-  if (attempt % 256 == 255) return std::this_thread::yield();
-#ifdef __x86_64__
-  __builtin_ia32_pause();
-#endif
-}
 
 // Ends a task whose loop already has an error to report.
 struct Abandoned {};

@@ -63,7 +63,7 @@ class ThreadPool {
   template <class Task>
   void run_here(size_t count, const Task& task) {
     for (size_t index = 0; index < count; ++index) task(index, 0);
-    poll_if_due();
+    if (poll_) poll_if_due();
   }
 
   // Wall time spent so far in loops of several tasks; the rest of a run is its serial share.

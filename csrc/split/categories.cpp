@@ -69,14 +69,12 @@ std::vector<ValueSum> CategoryTally::tally(const SearchNode& node, FeatureIndex 
   by_level.resize(std::max<size_t>(by_level.size(), column.levels));
   std::vector<ValueSum> levels;
   column.by_row.visit([&](const auto* values) {
-    for (size_t block = 0; block < shard_.partition.blocks(); ++block) {
-      for (RowIndex row : shard_.partition.rows(node.index, block)) {
-        if (!(values[row] >= 0)) continue;
-        GradientPair& sum = by_level[static_cast<Category>(values[row])];
-        if (sum.h == 0) levels.push_back({values[row], 0, 0});
-        sum += shard_.gradients[row];
-      }
-    }
+    node.own_rows.for_each([&](RowIndex row) {
+      if (!(values[row] >= 0)) return;
+      GradientPair& sum = by_level[static_cast<Category>(values[row])];
+      if (sum.h == 0) levels.push_back({values[row], 0, 0});
+      sum += shard_.tree.gradients[row];
+    });
   });
   for (ValueSum& level : levels) {
     GradientPair& sum = by_level[static_cast<Category>(level.value)];

@@ -21,14 +21,13 @@ struct Scatter {
 
 }  // namespace
 
-CategoryGuard::CategoryGuard(double min_rows, const RowPartition& partition,
-                             const GradientPair* gradients, double root_h, ThreadPool& pool,
-                             Peers& peers)
+CategoryGuard::CategoryGuard(double min_rows, const NodeRows& root, const GradientPair* gradients,
+                             double root_h, ThreadPool& pool, Peers& peers)
     : min_rows_(min_rows) {
-  std::vector<Scatter> parts(partition.blocks());
+  std::vector<Scatter> parts(root.segments.size());
   pool.run(parts.size(), [&](size_t block, int) {
     Scatter part;
-    for (RowIndex row : partition.rows(0, block)) {
+    for (RowIndex row : root.segments[block]) {
       part.squares.add(gradients[row].g * gradients[row].g);
       part.largest = std::max(part.largest, std::fabs(gradients[row].g));
     }

@@ -1,6 +1,8 @@
 #pragma once
 
 #include "partition/row_partition.h"
+#include "runtime/peers.h"
+#include "runtime/thread_pool.h"
 
 namespace exactgbm {
 
@@ -12,8 +14,8 @@ class CategoryGuard {
  public:
   CategoryGuard() = default;  // merges nothing
   // Measures chance on the gradients of the root's rows, in all shards.
-  CategoryGuard(double min_rows, const RowPartition& partition, const GradientPair* gradients,
-                double root_h, ThreadPool& pool, Peers& peers);
+  CategoryGuard(double min_rows, const NodeRows& root, const GradientPair* gradients, double root_h,
+                ThreadPool& pool, Peers& peers);
 
   // The H below which a level is light, in a node with these sums, rows and levels.
   double light_below(GradientPair total, size_t rows, size_t levels) const;

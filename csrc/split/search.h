@@ -10,23 +10,24 @@
 
 namespace exactgbm {
 
-// Features on offer: a flag for each, or null for all of them.
-using FeatureSet = std::shared_ptr<const std::vector<bool>>;
-
-inline bool contains(const FeatureSet& set, FeatureIndex feature) {
-  return !set || (*set)[feature];
-}
+struct CodedColumn;
+struct Histogram;
 
 // A node, as the searches see it.
 struct SearchNode {
-  NodeIndex index = 0;
-  Tag tag = kNoTag;
+  NodeRows own_rows;
   size_t rows = 0;  // in all shards
   NodeRule rule{};
   CategoryGuard guard;
   FeatureSet features;
   bool may_split = false;
   Split best;
+
+  // Only the searches use these.
+  Histogram* histogram = nullptr;
+  size_t histogram_bytes = 0;  // even if it has been evicted
+  uint32_t tag = 0;            // see NodeTags
+  uint32_t place = 0;          // in the batch
 
   // The centre for bins that are filled from this node's own rows.
   double centre() const { return rule.total.g / rule.total.h; }
@@ -68,26 +69,34 @@ class Search {
  public:
   virtual ~Search() = default;
 
-  // Starts a tree whose splits use only `features`.
-  virtual void begin_tree(const FeatureSet& /*features*/) {}
+  // Forgets the nodes of the tree before.
+  virtual void begin_tree() {}
   // Sets `best` in the children that may split.
   virtual void find_splits(std::span<const Family> families) = 0;
   // Says that a node will not be split.
-  virtual void release(const SearchNode& /*node*/) {}
+  virtual void release(SearchNode& /*node*/) {}
   // How many nodes like this one are best split together.
   virtual size_t batch_size(const SearchNode& /*node*/) { return SIZE_MAX; }
+  // The column of a feature, if it has keys that rows can be divided by.
+  virtual const CodedColumn* keyed(FeatureIndex /*feature*/) const { return nullptr; }
+
+  // Whether a node, and those split along with it, are better left to one thread each.
+  virtual bool goes_solo(const SearchNode& /*node*/, bool /*best_first*/) const { return false; }
+  // If so, this is the search with which a thread takes such nodes over. `own` has a pool of one.
+  virtual Search* solo(int /*thread*/, const Shard& /*own*/) { return nullptr; }
+
   virtual SearchStats stats() const { return {}; }
 };
 
-// The children that may split.
-inline std::vector<SearchNode*> nodes_to_search(std::span<const Family> families) {
-  std::vector<SearchNode*> nodes;
+// Lists the children that may split.
+inline void list_nodes_to_search(std::span<const Family> families,
+                                 std::vector<SearchNode*>& nodes) {
+  nodes.clear();
   for (const Family& family : families) {
     for (SearchNode* node : {family.smaller, family.larger}) {
       if (node && node->may_split) nodes.push_back(node);
     }
   }
-  return nodes;
 }
 
 }  // namespace exactgbm

@@ -1,44 +1,54 @@
 #pragma once
 
+#include <memory>
 #include <span>
+#include <vector>
 
-#include "partition/node_tags.h"
+#include "data/columns.h"
 #include "partition/row_partition.h"
 #include "tuning/cost_model.h"
 
 namespace exactgbm {
 
-// What the searches may see of this worker's rows while a tree grows. TreeRows owns it, and nothing
-// else changes it.
+// Features on offer: a flag for each, or null for all of them.
+using FeatureSet = std::shared_ptr<const std::vector<bool>>;
+
+inline bool contains(const FeatureSet& set, FeatureIndex feature) {
+  return !set || (*set)[feature];
+}
+
+// What holds for every node of the tree that is growing. TreeRows sets it.
+struct CurrentTree {
+  size_t all_rows = 0;                      // of the root, in all shards
+  const GradientPair* gradients = nullptr;  // by row, on the grid
+  std::span<const int> directions{};        // the monotone constraints, if any
+  FeatureSet features{};                    // that any node may use
+};
+
+// What a search may see of this worker's rows, and the threads that it may use.
 struct Shard {
   const Columns& columns;
-  const RowPartition& partition;
-  const NodeTags& tags;
+  const CurrentTree& tree;
   const CostModel& costs;
   ThreadPool& pool;
   Peers& peers;
 
-  // These belong to the current tree.
-  size_t all_rows = 0;                      // of the root, in all shards
-  const GradientPair* gradients = nullptr;  // by row, on the grid
-  std::span<const int> directions{};        // the monotone constraints, if any
+  int direction(FeatureIndex feature) const {
+    return tree.directions.empty() ? 0 : tree.directions[feature];
+  }
 
-  int direction(FeatureIndex feature) const { return directions.empty() ? 0 : directions[feature]; }
-
-  // The sums of this shard's rows in a node.
-  GradientPair sum_rows(NodeIndex node) const {
+  GradientPair sum_of(const NodeRows& rows) const {
     GradientPair sum{};
-    for (size_t block = 0; block < partition.blocks(); ++block) {
-      for (RowIndex row : partition.rows(node, block)) sum += gradients[row];
-    }
+    rows.for_each([&](RowIndex row) { sum += tree.gradients[row]; });
     return sum;
   }
 
   // Runs tasks that take about `nanoseconds` in all, on as many threads as pay.
   template <class Task>
   void run(size_t nanoseconds, size_t count, const Task& task) const {
-    const size_t threads = CostModel::threads_for_loop(nanoseconds);
-    threads > 1 ? pool.run_on(threads, count, task) : pool.run_here(count, task);
+    const size_t threads = CostModel::threads_for_loop(nanoseconds, pool.active_threads());
+    const bool brief = threads == 1 && CostModel::is_brief(nanoseconds);
+    brief ? pool.run_here(count, task) : pool.run_on(threads, count, task);
   }
 };
 

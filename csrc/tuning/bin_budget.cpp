@@ -10,8 +10,10 @@ namespace exactgbm {
 
 using namespace tuning;
 
-BinBudget::BinBudget(size_t columns, const CostModel& costs)
-    : bin_time_(costs.bin_time()), columns_(columns, {kFirstFineness}) {}
+BinCosts::BinCosts(size_t columns, const CostModel& costs)
+    : bin_time_(costs.bin_time()), columns_(columns) {}
+
+BinBudget::BinBudget(size_t columns) : columns_(columns, {kFirstFineness}) {}
 
 double BinBudget::scale_for(size_t rows) { return std::sqrt(rows / (1 + rows / kManyRows)); }
 
@@ -22,21 +24,25 @@ uint32_t BinBudget::most_bins(size_t column, double scale) const {
   return decide_amount(Choice::kFineBins, std::max(kLeastBins, bins), 1, UINT32_MAX);
 }
 
-void BinBudget::count_bins(size_t column, size_t bins, size_t rows) {
-  columns_[column].bins += bin_time_ * bins + kRowCost * rows;
+void BinBudget::take(BinCosts& costs) {
+  for (size_t column = 0; column < columns_.size(); ++column) {
+    const BinCosts::Column more = costs.take(column);
+    columns_[column].costs.bins += more.bins;
+    columns_[column].costs.refinement += more.refinement;
+  }
 }
 
 void BinBudget::adapt(size_t rows) {
   const double most = std::max(kMostFineness, kFinenessForNoise * std::sqrt(1 + rows / kManyRows));
   for (Record& column : columns_) {
-    if (column.bins == 0) continue;
+    if (column.costs.bins == 0) continue;
     // Refinement falls with about the square of the bins; a small root moves only part of the way.
     const double ratio =
-        std::clamp(column.refinement / column.bins, kLeastCostRatio, kMostCostRatio);
+        std::clamp(column.costs.refinement / column.costs.bins, kLeastCostRatio, kMostCostRatio);
     const double step = std::sqrt(std::sqrt(std::sqrt(ratio)));
     column.fineness = std::clamp(column.fineness * step, kLeastFineness, most);
-    column.bins *= kCostMemory;
-    column.refinement *= kCostMemory;
+    column.costs.bins *= kCostMemory;
+    column.costs.refinement *= kCostMemory;
   }
 }
 

@@ -1,11 +1,36 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 #include <vector>
 
+#include "tuning/constants.h"
 #include "tuning/cost_model.h"
 
 namespace exactgbm {
+
+// What each column's bins and refinement have cost one search, in nanoseconds.
+class BinCosts {
+ public:
+  struct Column {
+    double bins = 0, refinement = 0;
+  };
+
+  BinCosts(size_t columns, const CostModel& costs);
+
+  void count_bins(size_t column, size_t bins, size_t rows) {
+    columns_[column].bins += bin_time_ * bins + tuning::kRowCost * rows;
+  }
+  void count_refinement(size_t column, double nanoseconds) {
+    columns_[column].refinement += nanoseconds;
+  }
+  // Returns a column's costs, and starts them again.
+  Column take(size_t column) { return std::exchange(columns_[column], {}); }
+
+ private:
+  double bin_time_;
+  std::vector<Column> columns_;
+};
 
 // The part of the cost model that learns: how many bins each many-valued column gets. That is its
 // *fineness* times the node's *scale*, which is about sqrt(m) for m rows until it levels off.
@@ -15,26 +40,22 @@ namespace exactgbm {
 // costs are counted, not timed, which keeps all shards in step.
 class BinBudget {
  public:
-  BinBudget(size_t columns, const CostModel& costs);
+  explicit BinBudget(size_t columns);
 
   static double scale_for(size_t rows);
   static double refill_scale_for(size_t rows);
   uint32_t most_bins(size_t column, double scale) const;
 
-  void count_bins(size_t column, size_t bins, size_t rows);
-  void count_refinement(size_t column, double nanoseconds) {
-    columns_[column].refinement += nanoseconds;
-  }
+  void take(BinCosts& costs);
   // Moves each fineness towards the balance of the two costs. Call it before a tree of `rows`.
   void adapt(size_t rows);
 
  private:
   struct Record {
     double fineness;
-    double bins = 0, refinement = 0;  // nanoseconds
+    BinCosts::Column costs{};
   };
 
-  double bin_time_;
   std::vector<Record> columns_;
 };
 

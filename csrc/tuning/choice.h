@@ -7,11 +7,14 @@ namespace exactgbm {
 
 // Each is a question with the answers yes and no. For an amount, those are the most and the least.
 enum class Choice {
-  kKeepThin,           // leave a sparse column as a list of entries?
-  kCodeThinColumn,     // give a thin column bins, and not enumerate it?
-  kRadixSort,          // a column, and not sort it by comparing?
-  kManyCodes,          // for a many-valued column
-  kSampleEdges,        // take the codes' edges from a sample of the values?
+  kKeepThin,        // leave a sparse column as a list of entries?
+  kCodeThinColumn,  // give a thin column bins, and not enumerate it?
+  kRadixSort,       // a column, and not sort it by comparing?
+  kManyCodes,       // for a many-valued column
+  kMakeKeys,
+  kUseKeys,       // for a node, where there are any?
+  kDivideByKeys,  // although many rows have the key of the cut?
+  kLargeBundles,
   kManyColumnsAtOnce,  // while coding
   kManyRowBlocks,
   kUseHelpers,     // in this round?
@@ -28,13 +31,21 @@ enum class Choice {
   kEvict,     // drop the histogram of a waiting node?
   kManyRowParts,
   kManyColumnSlices,
-  kSkipLanes,  // look up the columns to fill, and not fill all of the panel?
-  kLongStretches,
-  kPick,            // find a stretch's rows in the node, and not in the sorted column?
-  kDealRows,        // into buckets, before picked rows are sorted?
-  kCutWalk,         // into a task for each stretch?
+  kFetchAhead,      // while filling?
+  kSkipLanes,       // look up the columns to fill, and not fill all of the panel?
+  kGoSolo,          // leave a node to one thread?
+  kPackRows,        // of such a node into one segment?
+  kWideGaps,        // within a stretch
+  kComb,            // the keys of all rows?
+  kPickByCodes,     // for all open columns of a panel at once?
+  kKeepPickedRows,  // so that a pick can be shared by parts?
+  kManyPickParts,
+  kSiftRows,        // and not score all of them?
+  kSiftInParts,     // while they are picked?
+  kCompareAllRows,  // and not sort a few?
+  kDealRows,        // into buckets, before they are sorted?
   kExchange,        // go through the exchanges although there is no other shard?
-  kSift,            // bound finer bins before rows are sent?
+  kSiftJointly,     // bound finer bins before rows are sent?
   kPredictByCodes,  // and not by walking?
   kCodeSubsets,     // give categorical splits a bit for each code?
   kReadAhead,       // work out a row's readings before its walks?

@@ -10,11 +10,21 @@
 
 namespace exactgbm::tuning {
 
+// ---- Caches
+
+// The second-level cache where the system does not give its size. A larger one than the most is
+// shared between cores.
+inline constexpr size_t kCommonCacheBytes = 1 << 20, kMostCacheBytes = 2 << 20;
+// What training reads of each row at every depth: its gradients, more or less.
+inline constexpr size_t kHotBytesPerRow = 16;
+
 // ---- Threads
 
 // A loop gets a thread for each this much of its time. Small tables took 5% longer with ten times
 // that.
 inline constexpr size_t kLeastNanosecondsPerThread = 1500;
+// A loop that is shorter than this need not look for Ctrl-C.
+inline constexpr size_t kBriefNanoseconds = 1'000'000;
 // Loops follow each other within microseconds, and waking a sleeper takes tens of them.
 inline constexpr int kSpinMicroseconds = 200;
 // How many helpers each thread of a loop invites.
@@ -31,6 +41,19 @@ inline constexpr double kLongestRoundInDoubt = 0.005;
 inline constexpr double kTrialBudget = 0.02;
 // The guess at what each thread adds is so low that two threads soon try one.
 inline constexpr double kFirstGuessOfEfficiency = 0.55;
+
+// With many threads, a node goes solo below this share of a thread's rows. From 0.3 to 1.2 did
+// alike on 16 simulated threads, and 2 took a third longer. Under a limit on the leaves 1.2 took
+// 30% longer than 0.1.
+inline constexpr double kSoloShare = 0.7, kBestFirstSoloShare = 0.1;
+// So does a node with less work than this. From 30,000 to 200,000 did alike.
+inline constexpr size_t kLeastSharedAdds = 80'000, kOtherAddsPerRow = 8, kHistogramBytesPerAdd = 8;
+// These limit a solo thread's scratch memory, and say how many histograms it must have room for.
+inline constexpr size_t kMostSoloRows = 1 << 18, kSoloHistograms = 4;
+// A solo node's rows are packed, unless they lie in few segments or long ones.
+inline constexpr size_t kFewSegments = 2, kLongSegmentRows = 1000;
+// Threads share the features that were drawn for this many depths. Deeper nodes draw them again.
+inline constexpr int kDepthsDrawnAhead = 16;
 
 // The cheapest loop takes 4 µs over this many rows, several times the cost of handing it out.
 inline constexpr size_t kRowGrain = 8192;
@@ -54,15 +77,20 @@ inline constexpr size_t kThinRatio = 4;
 inline constexpr size_t kLeastEntriesPerBin = 16;
 // A column with at most this many distinct values gets one code for each.
 inline constexpr size_t kFewValues = 256;
-// Enough codes to zoom in: one for 16 to 32 rows, or about 16 sqrt(rows) if that is fewer. Twice as
-// many took 4% longer.
-inline constexpr int kRowBitsPerCode = 5, kCodeBitsBeyondRoot = 4;
+// Enough codes to zoom in: one for 4 to 8 rows, or about 16 sqrt(rows) if that is fewer. With one
+// for 16 to 32 rows, small tables took a tenth longer.
+inline constexpr int kRowBitsPerCode = 3, kCodeBitsBeyondRoot = 4;
+inline constexpr size_t kSamplesPerCode = 4;
+// A bundle has at most one code for this many rows. Bundles saved 9% on five real tables and a
+// one-hot one, and 37% on that alone. Three times as many codes, or a quarter, did about as well.
+inline constexpr size_t kRowsPerJointPair = 64, kMostJointPairs = 1024;
+// Keys saved 5% on average over eight tables. In a short, wide one few columns' keys would be read.
+inline constexpr size_t kLeastKeyedRows = 4000, kKeyedRowsPerColumn = 100;
 // Enough columns to write 16 bytes a row at once, few enough to keep their scratch memory small.
 inline constexpr size_t kLeastColumnsAtOnce = 8;
-// Shards tell each other at most one value in this many.
-inline constexpr size_t kLeastSampleStep = 16;
-// With this and the guess in end_of_values, coding a column took half as long.
-inline constexpr size_t kCodedEntriesAhead = 64;
+// How many buckets lead a value to its code. One value in kOutlierRatio, at either end, belongs to
+// a tail, which the buckets leave out and whose quantiles are exact.
+inline constexpr size_t kBucketsPerLimit = 2, kOutlierRatio = 256;
 inline constexpr size_t kPanelRowsInCache = 256, kPanelGrain = 16 * kPanelRowsInCache;
 // Below this many records, clearing and adding up the buckets costs more than comparing.
 inline constexpr size_t kFewRecords = 256;
@@ -71,15 +99,19 @@ inline constexpr size_t kRecordsAhead = 8;
 
 // ---- Dividing rows
 
-// Handing a thread fewer rows than this costs more than it saves. 1,024 did as well, and at 30,000
-// small tables took a tenth longer.
-inline constexpr size_t kLeastBlockRows = 4096;
-// A block's values, tags and margins should stay in the cache while one node after another visits
-// them. On 1M rows that saves 2% of the time, and a small block needs little scratch memory.
-inline constexpr size_t kCachedBlockRows = 65536;
-// Every node pays for every block, however few its rows, so the cache asks for no more than this.
+// Handing a thread fewer rows than this costs more than it saves. At 30,000 small tables took a
+// tenth longer on two cores.
+inline constexpr size_t kLeastBlockRows = 1500;
+// A block's rows should stay in the cache while one node after another visits them. On 1M rows that
+// saves 2% of the time, and a small block needs little scratch memory.
+// But every node pays for every block, so the cache asks for no more than this.
 inline constexpr size_t kMostBlocksForCache = 16;
 inline constexpr size_t kDividedTileRows = 256;
+// In a table that fits in the cache, keys pay only in nodes that have this many rows, and one in
+// this many of the table's.
+inline constexpr size_t kLeastKeyedNodeRows = 1000, kMostKeySpacing = 12;
+// Rows are divided by their values after all if more of them than this have the key of the cut.
+inline constexpr double kMostUndecidedShare = 0.3, kFewUndecidedRows = 12;
 // Up to this many rows are left to the insertion sort.
 inline constexpr size_t kFewItems = 12;
 
@@ -101,6 +133,8 @@ inline constexpr size_t kGatherCost = 1, kGatheredSortCost = 3, kLookUpCost = 16
 inline constexpr double kNearGain = 0.85;
 // The share of a tree's remaining splits that may be made ahead.
 inline constexpr double kShareAhead = 0.5;
+// With very many threads, a node may have this much less gain. This many helpers go half the way.
+inline constexpr double kCrowdedGainDiscount = 0.4, kHalfCrowdingHelpers = 8;
 
 // ---- How many bins
 
@@ -144,49 +178,52 @@ inline constexpr double kRefillFineness = 1.5;
 inline constexpr size_t kLopsidedAddsPerPair = 3;
 // Histograms of waiting nodes beyond this are evicted, and their children filled from the rows.
 inline constexpr size_t kMostHistogramBytes = size_t{512} << 20;
-// A batch's histograms should stay in the caches, unless a batch has a large cost of its own. From
-// 0.4 to 8 MB did alike on average over seven tables, and 8 MB held up to 38 MB more memory.
-inline constexpr size_t kCachedBytesPerThread = 1 << 20;
-// With fewer tasks than this for each thread, they are divided: by rows, or else by columns.
-inline constexpr size_t kFillTasksPerThread = 2;  // on two cores, 1 and 4 did as well
+// Fills are divided until each thread has this many tasks. Two threads get one each. On 16
+// simulated threads, 1.3 and 3 took up to 5% longer.
+inline constexpr size_t kFillTasksPerThread = 2, kLeastFillTask = 4000;
 // Work is counted in adds. In profiles, clearing and bounding a pair took about this many.
 inline constexpr size_t kAddsPerPair = 4;
 // The same for fetching a row, and for a thin entry, whose place has to be loaded.
 inline constexpr size_t kAddsPerRow = 2, kAddsPerEntry = 2;
 // Looking a panel's lanes up costs a third more for each, so it pays once a quarter can be skipped.
 inline constexpr double kMostWantedShare = 0.75;
-// A part of the rows must add this many times as much as it has to clear and merge. 1 to 8 did
-// alike.
-inline constexpr size_t kLeastAddsPerPair = 4;
-// A slice of the columns must have this much work, and more for each row that it reads again. From
-// 2,000 to 30,000 and from 6 to 24 did alike; with no slices, trees of 255 leaves took 5% longer.
-inline constexpr size_t kLeastSliceWork = 8000, kSliceWorkPerRow = 24;
-// With more threads than this, parts alone cannot keep them busy. So slices may be narrower, and a
-// part that is as long as several tasks is sliced too.
-inline constexpr size_t kFewParts = 4, kNarrowSliceWorkPerRow = 12, kMostTasksInPart = 2;
+// Reading a row again for another slice costs as much as clearing and merging this many pairs for
+// another part. From 0.5 to 5 did alike.
+inline constexpr double kSliceRowInPairs = 2;
+// A fill that is this much more than a whole number of tasks gets another slice.
+inline constexpr double kShareForAnotherSlice = 0.3;
 inline constexpr size_t kFilledRowsAhead = 24;  // 20 to 80 did alike
-// A row's offsets are worked out this many rows before they are used.
+// A row's offsets are worked out this many rows before they are used. With eight lanes or fewer it
+// is four times as many, which saves a tenth.
 inline constexpr size_t kOffsetsAhead = 4;
 
 // ---- Bounding and refining
 
-// Bins are first tried in groups of this many, which saves 3% of a training on average.
-inline constexpr int kBinGroup = 4;
-// Nanoseconds for the few columns that are scanned again, by sqrt(rows), and for a look at each.
-inline constexpr size_t kBoundingCostPerRoot = 32, kBoundingCostPerColumn = 2;
-// Longer stretches are cut, so that threads can share them.
-inline constexpr uint32_t kMostStretchBins = 32;
-// Many threads cut them further, to this many bins between them, but not below the least.
-inline constexpr size_t kSharedStretchBins = 128, kLeastStretchBins = 4;
-// Other threads may have to wait for a longer pick.
-inline constexpr double kLongPickNanoseconds = 20'000;
-// Nanoseconds for each entry walked past, each row tested while picking, each row that is sorted,
-// and each threshold with the loads that it needs.
-inline constexpr double kWalkCost = 1, kPickCost = 0.8, kSortCost = 12, kThresholdCost = 4;
-// Longer walks are cut into tasks, so that a root with one open column is still shared.
-inline constexpr double kLongWalkNanoseconds = 2000;
-// On 4M rows, fetching ahead cut the walks to a third, and the loads of gradients by a quarter.
-inline constexpr size_t kTagsAhead = 64, kPairsAhead = 32;
+// A gap between open bins ends a stretch if it holds this many rows, and this share of those that
+// the column's open bins span. At a share of 0.12, pure noise took an eighth longer.
+inline constexpr double kLeastGapRows = 40, kLeastGapShare = 0.01;
+// Nanoseconds for each row that is tested in one column: where the rows lie close together, where
+// they do not, and where the table does not fit in the cache either.
+inline constexpr double kClosePickCost = 0.3, kPickCost = 0.5, kFarPickCost = 0.9;
+// The same by its codes in all of a panel's columns, and for each of those.
+inline constexpr double kCodePickCost = 1.1, kFarCodePickCost = 3, kLaneCost = 0.05;
+// A comb marks the node's rows, and then reads every key. Combs saved a tenth on pure noise.
+inline constexpr double kMarkCost = 0.4, kCombCost = 0.07;
+// Nanoseconds for each row that is picked, in a table that fits in the cache or not, and for each
+// stretch. Half or twice as much did alike.
+inline constexpr double kSiftCost = 6, kFarSiftCost = 8, kStretchCost = 150;
+// Picks are divided until each thread has this many tasks, of at least this many nanoseconds.
+inline constexpr double kPickTasksPerThread = 1.5, kLeastPickTime = 3000;
+// Parts of a pick keep their rows, so there are none if more than this would be picked.
+inline constexpr double kMostKeptShare = 0.25, kFewKeptRows = 65536;
+// More rows than this are sifted. 40 took 2% longer.
+inline constexpr size_t kMostComparedRows = 56, kLeastRowsSiftedInParts = 4 * kMostComparedRows;
+// r rows are sifted in this many times sqrt(r) bins, if each part then has this many rows a bin.
+inline constexpr double kSiftBinsPerRoot = 3, kLeastRowsPerSiftBin = 2;
+// Values that have withstood this many siftings are too unevenly spread, and are sorted.
+inline constexpr int kMostSiftings = 5;
+// On 4M rows, fetching ahead cut the loads of gradients by a quarter.
+inline constexpr size_t kPairsAhead = 32, kPickedRowsAhead = 32;
 
 // ---- Between shards
 

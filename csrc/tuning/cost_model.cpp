@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 
+#include "tuning/caches.h"
 #include "tuning/choice.h"
 #include "tuning/constants.h"
 
@@ -13,8 +14,26 @@ using namespace tuning;
 
 namespace {
 
-double walking_time(OpenSize size) { return size.entries * kWalkCost; }
-double picking_time(OpenSize size) { return size.node_rows * kPickCost + size.rows * kSortCost; }
+// Whether the arrays that training keeps by row fit in a cache of this size.
+bool rows_fit(size_t table_rows, size_t cache_bytes) {
+  return table_rows * kHotBytesPerRow <= cache_bytes;
+}
+
+double pick_time(PickSize size, PickWay way, size_t cache_bytes) {
+  const bool cached = rows_fit(size.table_rows, cache_bytes);
+  if (way == PickWay::kComb) {
+    return size.node_rows * kMarkCost + size.table_rows * kCombCost * (size.columns + 0.5);
+  }
+  if (way == PickWay::kCodes) {
+    return size.node_rows *
+           ((cached ? kCodePickCost : kFarCodePickCost) + kLaneCost * size.columns + size.gaps);
+  }
+  const bool close_together = kMostKeySpacing * size.node_rows > size.table_rows;
+  return size.node_rows * size.columns *
+         (close_together ? kClosePickCost
+          : cached       ? kPickCost
+                         : kFarPickCost);
+}
 
 // Holds an estimate within the limits, unless the choice is forced to one of them.
 size_t within(Choice choice, size_t estimate, size_t least, size_t most) {
@@ -41,10 +60,27 @@ size_t CostModel::codes_for(size_t rows, int most_bits) {
   return size_t{1} << within(Choice::kManyCodes, std::max(wanted, 0), 8, most_bits);
 }
 
-bool CostModel::samples_edges() const { return !alone() || decide(Choice::kSampleEdges, false); }
-
 size_t CostModel::sample_step(size_t rows, size_t codes) {
-  return std::max(kLeastSampleStep, rows / (2 * codes));
+  return std::max<size_t>(1, rows / (kSamplesPerCode * codes));
+}
+
+bool CostModel::makes_keys(size_t rows, size_t columns) {
+  return decide(Choice::kMakeKeys, rows > kLeastKeyedRows + kKeyedRowsPerColumn * columns);
+}
+
+bool CostModel::uses_keys(size_t node_rows, size_t table_rows) {
+  const bool close_together =
+      node_rows > kLeastKeyedNodeRows && kMostKeySpacing * node_rows > table_rows;
+  return decide(Choice::kUseKeys, close_together || !rows_fit(table_rows, core_cache_bytes()));
+}
+
+bool CostModel::divides_by_keys(size_t undecided_rows, size_t rows) {
+  return decide(Choice::kDivideByKeys,
+                undecided_rows < kMostUndecidedShare * rows + kFewUndecidedRows);
+}
+
+size_t CostModel::most_joint_pairs(size_t rows) {
+  return within(Choice::kLargeBundles, rows / kRowsPerJointPair, 0, kMostJointPairs);
 }
 
 size_t CostModel::columns_at_once(size_t columns) const {
@@ -54,10 +90,11 @@ size_t CostModel::columns_at_once(size_t columns) const {
 }
 
 size_t CostModel::row_blocks(size_t rows, bool sparse) const {
-  const size_t cached = std::min(rows / kCachedBlockRows + 1, kMostBlocksForCache);
+  const size_t cached =
+      std::min(rows * kHotBytesPerRow / core_cache_bytes() + 1, kMostBlocksForCache);
   // A split on a thin column reads all its entries again for each block.
   const size_t blocks = sparse || rows < threads_ * kLeastBlockRows
-                            ? std::min(rows / kLeastBlockRows, threads_)
+                            ? std::min<size_t>(rows / kLeastBlockRows, threads_)
                             : (cached + threads_ - 1) / threads_ * threads_;
   return within(Choice::kManyRowBlocks, blocks, 1, kMostBlocksForCache + threads_);
 }
@@ -69,8 +106,29 @@ void CostModel::record_round(double seconds) {
   if (alone()) sharing_.record(seconds);
 }
 
-size_t CostModel::threads_for_loop(size_t nanoseconds) {
-  return within(Choice::kShareLoop, nanoseconds / kLeastNanosecondsPerThread, 1, SIZE_MAX);
+size_t CostModel::threads_for_loop(size_t nanoseconds, int threads) {
+  if (threads == 1) return 1;
+  return within(Choice::kShareLoop, nanoseconds / kLeastNanosecondsPerThread, 1, threads);
+}
+
+bool CostModel::is_brief(size_t nanoseconds) { return nanoseconds < kBriefNanoseconds; }
+
+bool CostModel::goes_solo(SubtreeSize size, int threads) const {
+  if (!alone()) return false;
+  const bool fits = size.rows <= kMostSoloRows &&
+                    size.histogram_bytes * threads * kSoloHistograms <= kMostHistogramBytes;
+  // Under a limit on the leaves, few nodes wait at a time, so each must be a smaller share.
+  const double share =
+      size.best_first ? kBestFirstSoloShare + 1.0 / threads : kSoloShare * (1 + 2.0 / threads);
+  const size_t work = size.rows * (size.adds_per_row + kOtherAddsPerRow) +
+                      size.histogram_bytes / kHistogramBytesPerAdd;
+  const bool small = size.rows * threads <= share * size.all_rows || work <= kLeastSharedAdds;
+  return decide(Choice::kGoSolo, fits && small);
+}
+
+bool CostModel::packs_rows(size_t rows, size_t segments) {
+  return segments > 1 &&
+         decide(Choice::kPackRows, segments > kFewSegments && rows < kLongSegmentRows * segments);
 }
 
 size_t CostModel::teams(size_t trainings, size_t cells) const {
@@ -105,18 +163,26 @@ bool CostModel::looks_up_thin(size_t rows, size_t column_entries) {
   return decide(Choice::kLookUpThin, rows * kLookUpCost < column_entries);
 }
 
-bool CostModel::may_get_a_turn(double gain, double best_gain, double last_gain) {
-  return gain >= std::min(last_gain, kNearGain * best_gain);
+double CostModel::crowding() const {
+  return alone() ? (threads_ - 1.0) / (threads_ - 1.0 + kHalfCrowdingHelpers) : 0;
 }
 
-bool CostModel::splits_ahead(bool likely, int ahead, int room) {
-  return ahead < room && decide(Choice::kSplitAhead, likely && ahead < kShareAhead * room);
+bool CostModel::may_get_a_turn(double gain, double best_gain, double last_gain) const {
+  return gain >=
+         (1 - kCrowdedGainDiscount * crowding()) * std::min(last_gain, kNearGain * best_gain);
+}
+
+// Work that is wasted costs less where the threads would otherwise have waited.
+bool CostModel::splits_ahead(bool likely, int ahead, int room) const {
+  const int helpers = alone() ? static_cast<int>(threads_) - 1 : 0;
+  const double most = kShareAhead * (room * (1 + crowding()) + helpers);
+  return ahead < room + helpers && decide(Choice::kSplitAhead, likely && ahead < most);
 }
 
 size_t CostModel::batch_size(size_t histogram_bytes, bool any_uncoded) const {
   // Each batch pays for the exchanges, and for a pass over the uncoded columns.
   const bool cheap = alone() && !any_uncoded;
-  const size_t bytes = cheap ? kCachedBytesPerThread * threads_ : kMostHistogramBytes / 4;
+  const size_t bytes = cheap ? core_cache_bytes() * threads_ : kMostHistogramBytes / 4;
   return within(Choice::kLargeBatch, bytes / histogram_bytes, 1, SIZE_MAX);
 }
 
@@ -144,75 +210,108 @@ size_t CostModel::panel_adds_per_row(size_t columns) { return columns + kAddsPer
 size_t CostModel::fill_time(FillSize size) { return size.adds + kAddsPerPair * size.pairs; }
 
 size_t CostModel::fill_task_time(size_t batch_time, int threads) {
-  return batch_time / (kFillTasksPerThread * threads) + 1;
+  return std::max<size_t>(batch_time / (threads > 2 ? kFillTasksPerThread * threads : threads),
+                          kLeastFillTask);
 }
 
+// Each further part has pairs to clear and merge, and each further slice reads the rows again. For
+// a given number of tasks, that adds up to least where the two costs are equal.
 size_t CostModel::row_parts(FillSize size, size_t task_time, size_t blocks) const {
-  const size_t wanted = fill_time(size) / task_time + 1;
-  // One thread merges all the parts of a column, so many parts must each be worth more.
-  const double ratio = static_cast<double>(size.adds) / (kLeastAddsPerPair * size.pairs);
-  const auto affordable = static_cast<size_t>(std::min(ratio, std::sqrt(kFewParts * ratio)));
-  return within(Choice::kManyRowParts, std::min(wanted, affordable), 1, std::min(blocks, threads_));
+  const double tasks = std::min<double>(static_cast<double>(fill_time(size)) / task_time, threads_);
+  const double parts = std::sqrt(tasks * kSliceRowInPairs * size.rows / size.pairs);
+  size_t wanted = std::lround(std::min(parts, tasks));
+  // Where this fill needs all threads, parts that divide them evenly leave none over.
+  if (wanted > 1 && tasks == threads_) wanted = threads_ / (threads_ / wanted);
+  return within(Choice::kManyRowParts, wanted, 1, std::min(blocks, threads_));
 }
 
-// Where the pairs outweigh the rows, only its columns can make one node work for several threads.
-size_t CostModel::column_slices(FillSize size, size_t task_time, size_t columns, int threads) {
-  const size_t wanted = fill_time(size) / task_time + 1;
-  const size_t per_row =
-      static_cast<size_t>(threads) <= kFewParts ? kSliceWorkPerRow : kNarrowSliceWorkPerRow;
-  const size_t affordable = fill_time(size) / (kLeastSliceWork + per_row * size.rows);
-  size_t slices = std::min({wanted, affordable, columns});
-  if (slices > static_cast<size_t>(threads)) slices -= slices % threads;
-  return within(Choice::kManyColumnSlices, slices, 1, columns);
+size_t CostModel::column_slices(FillSize size, size_t parts, size_t task_time, size_t lanes,
+                                int threads) {
+  const double wanted =
+      static_cast<double>(fill_time(size)) / (task_time * parts) + 1 - kShareForAnotherSlice;
+  const size_t slices =
+      std::min<size_t>(static_cast<size_t>(wanted), (threads + parts - 1) / parts);
+  return within(Choice::kManyColumnSlices, slices, 1, lanes);
 }
 
-size_t CostModel::slices_of_part(FillSize part, size_t task_time, size_t columns) const {
-  if (threads_ <= kFewParts) return within(Choice::kManyColumnSlices, 1, 1, columns);
-  const size_t wanted = fill_time(part) / (kMostTasksInPart * task_time) + 1;
-  const size_t affordable =
-      fill_time(part) / (kLeastSliceWork + kNarrowSliceWorkPerRow * part.rows);
-  return within(Choice::kManyColumnSlices, std::min(wanted, affordable), 1, columns);
+bool CostModel::fetches_ahead(size_t bytes) {
+  return decide(Choice::kFetchAhead, 2 * bytes > core_cache_bytes());
 }
 
 bool CostModel::skips_lanes(size_t wanted_lanes, size_t lanes) {
   return decide(Choice::kSkipLanes, wanted_lanes <= kMostWantedShare * lanes);
 }
 
-size_t CostModel::bounding_time(size_t rows, size_t columns) {
-  return kBoundingCostPerRoot * std::sqrt(rows) + kBoundingCostPerColumn * columns;
+double CostModel::least_gap_rows(double spanned_rows) {
+  return decide_amount(Choice::kWideGaps, kLeastGapRows + kLeastGapShare * spanned_rows, 0,
+                       UINT32_MAX);
 }
 
-uint32_t CostModel::most_stretch_bins() const {
-  const size_t shared = alone() ? kSharedStretchBins / threads_ : kMostStretchBins;
-  return within(Choice::kLongStretches,
-                std::clamp<size_t>(shared, kLeastStretchBins, kMostStretchBins), 1, UINT32_MAX);
+double CostModel::picking_time(PickSize size, PickWay way) {
+  return pick_time(size, way, core_cache_bytes());
 }
 
-double CostModel::refinement_time(OpenSize size) {
-  return size.rows * kThresholdCost + std::min(walking_time(size), picking_time(size));
+double CostModel::further_picks_time(size_t rows, size_t table_rows, size_t columns) {
+  if (columns <= 1) return 0;
+  const auto time = [&](size_t picked, PickWay way) {
+    return pick_time({rows, table_rows, picked}, way, kCommonCacheBytes);  // shards' caches differ
+  };
+  return std::min({time(columns, PickWay::kKeys), time(columns, PickWay::kComb),
+                   time(columns, PickWay::kCodes)}) -
+         time(1, PickWay::kKeys);
 }
 
-// A pick is one task, whereas threads can share a walk.
-bool CostModel::picks(OpenSize size) const {
-  const double time = picking_time(size);
-  const double waiting = time > kLongPickNanoseconds ? std::sqrt(std::max(threads_ / 2.0, 1.0)) : 1;
-  return decide(Choice::kPick, time * waiting < walking_time(size));
+double CostModel::sifting_time(size_t table_rows, double rows, size_t stretches) {
+  return rows * (rows_fit(table_rows, kCommonCacheBytes) ? kSiftCost : kFarSiftCost) +
+         stretches * kStretchCost;
 }
+
+PickWay CostModel::pick_way(PickSize size, bool together, bool has_keys, bool quick_combs) {
+  using enum PickWay;
+  const double apart = picking_time(size, kKeys), by_codes = picking_time(size, kCodes);
+  const bool combs = quick_combs && picking_time(size, kComb) < std::min(apart, by_codes);
+  if (together && has_keys && decide(Choice::kComb, combs)) return kComb;
+  if (together && decide(Choice::kPickByCodes, by_codes < apart)) return kCodes;
+  return uses_keys(size.node_rows, size.table_rows) ? kKeys : kValues;
+}
+
+bool CostModel::keeps_picked_rows(double picked_rows, size_t all_rows) {
+  return decide(Choice::kKeepPickedRows, picked_rows <= kMostKeptShare * all_rows + kFewKeptRows);
+}
+
+size_t CostModel::pick_parts(double time, double batch_time, size_t segments, int threads) {
+  const double task_time = std::max(batch_time / (kPickTasksPerThread * threads), kLeastPickTime);
+  const size_t wanted = threads == 1 ? 1 : static_cast<size_t>(time / task_time) + 1;
+  return within(Choice::kManyPickParts, wanted, 1, segments);
+}
+
+bool CostModel::sifts_rows(size_t rows, int earlier_siftings) {
+  return earlier_siftings < kMostSiftings && decide(Choice::kSiftRows, rows > kMostComparedRows);
+}
+
+uint32_t CostModel::sifting_bins(size_t rows, size_t parts) {
+  const double wanted = kSiftBinsPerRoot * std::sqrt(rows);
+  return static_cast<uint32_t>(std::min<double>(wanted, rows / (kLeastRowsPerSiftBin * parts))) + 1;
+}
+
+bool CostModel::sifts_in_parts(size_t rows) const {
+  return !exchanges() && decide(Choice::kSiftInParts, rows > kLeastRowsSiftedInParts);
+}
+
+bool CostModel::compares_all_rows() { return decide(Choice::kCompareAllRows, true); }
 
 bool CostModel::deals_rows(size_t rows) { return decide(Choice::kDealRows, rows > kFewItems); }
 
-bool CostModel::cuts_walk(OpenSize size) {
-  return decide(Choice::kCutWalk, walking_time(size) >= kLongWalkNanoseconds);
-}
-
 bool CostModel::exchanges() const { return !alone() || decide(Choice::kExchange, false); }
 
-uint32_t CostModel::fine_bins(uint32_t bins, double rows) {
+uint32_t CostModel::joint_sifting_bins(uint32_t bins, double rows) {
   const double parts = kSiftingFineness * std::sqrt(rows / bins);
   return parts >= kLeastSiftedParts ? static_cast<uint32_t>(bins * parts) : 0;
 }
 
-bool CostModel::sifts(double bytes) { return decide(Choice::kSift, bytes > kExchangeBytes); }
+bool CostModel::sifts_jointly(double bytes) {
+  return decide(Choice::kSiftJointly, bytes > kExchangeBytes);
+}
 
 // A code costs about as much as a step: with 28 features, 3 trees of depth 6 take 31 and 33 ns.
 bool CostModel::predicts_by_codes(size_t rows, bool sparse, size_t features, size_t summed_depth) {

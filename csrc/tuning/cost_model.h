@@ -17,11 +17,20 @@ struct FillSize {
   size_t rows, adds, pairs;
 };
 
-// The stretches that are open in one column of a node.
-struct OpenSize {
-  double node_rows;
-  double rows;     // of the node, inside the stretches
-  double entries;  // of the sorted column, inside the stretches
+// A node that is waiting to be split.
+struct SubtreeSize {
+  size_t rows, all_rows;  // its own and the root's
+  size_t adds_per_row, histogram_bytes;
+  bool best_first;  // whether the tree has a limit on its leaves
+};
+
+// What a pick reads of each row. To *comb* is to read all keys in turn, other nodes' too.
+enum class PickWay { kValues, kKeys, kComb, kCodes };
+
+// Some open columns of one panel and node.
+struct PickSize {
+  size_t node_rows, table_rows, columns;
+  double gaps = 0;  // the shares of the rows that ranges of codes would pick needlessly, added up
 };
 
 class CostModel {
@@ -35,9 +44,13 @@ class CostModel {
   static bool sorts_by_radix(size_t records);
   // Joint. A power of two, from 2^8 to 2^most_bits.
   static size_t codes_for(size_t rows, int most_bits);
-  // Joint. Whether edges come from every `sample_step`-th value. Several shards have no other way.
-  bool samples_edges() const;
+  // Joint. A column's edges come from one row in this many.
   static size_t sample_step(size_t rows, size_t codes);
+  static bool makes_keys(size_t rows, size_t columns);
+  static bool uses_keys(size_t node_rows, size_t table_rows);
+  static bool divides_by_keys(size_t undecided_rows, size_t rows);
+  // Joint. How many codes a bundle may have.
+  static size_t most_joint_pairs(size_t rows);
   // Joint.
   size_t columns_at_once(size_t columns) const;
 
@@ -47,7 +60,12 @@ class CostModel {
   // Whether the coming round uses more than one thread. Its time should then be recorded.
   bool uses_helpers() const;
   void record_round(double seconds);
-  static size_t threads_for_loop(size_t nanoseconds);
+  static size_t threads_for_loop(size_t nanoseconds, int threads);
+  // Whether a loop can do without looking for Ctrl-C.
+  static bool is_brief(size_t nanoseconds);
+  // Joint. Whether a node is left to one thread.
+  bool goes_solo(SubtreeSize size, int threads) const;
+  static bool packs_rows(size_t rows, size_t segments);
   // How many of these independent trainings run side by side, each on its share of the threads.
   size_t teams(size_t trainings, size_t cells) const;
 
@@ -64,10 +82,10 @@ class CostModel {
 
   // Joint. Guesses whether a node will be split, from its gain, that of the best leaf, and that of
   // the last split of the tree before.
-  static bool may_get_a_turn(double gain, double best_gain, double last_gain);
+  bool may_get_a_turn(double gain, double best_gain, double last_gain) const;
   // Joint. Whether to split it already, if `ahead` nodes have been and the tree has `room` for
   // more.
-  static bool splits_ahead(bool likely, int ahead, int room);
+  bool splits_ahead(bool likely, int ahead, int room) const;
 
   // ---- Histograms
 
@@ -90,20 +108,31 @@ class CostModel {
   static size_t fill_task_time(size_t batch_time, int threads);
   // Into how many parts of its row blocks, or slices of its columns, a fill is divided.
   size_t row_parts(FillSize size, size_t task_time, size_t blocks) const;
-  static size_t column_slices(FillSize size, size_t task_time, size_t columns, int threads);
-  // The same for each of several parts, which are sliced only where threads would be left over.
-  size_t slices_of_part(FillSize part, size_t task_time, size_t columns) const;
+  static size_t column_slices(FillSize size, size_t parts, size_t task_time, size_t lanes,
+                              int threads);
+  // Whether to prefetch when reading scattered rows of an array of this size.
+  static bool fetches_ahead(size_t bytes);
   static bool skips_lanes(size_t wanted_lanes, size_t lanes);
 
   // ---- Bounding and refining
 
-  static size_t bounding_time(size_t rows, size_t columns);
+  // Joint. How many rows a gap between open bins must hold to end a stretch, if the column's
+  // open bins span these.
+  static double least_gap_rows(double spanned_rows);
+  static double picking_time(PickSize size, PickWay way);
+  // Joint. The time of picking this many columns, beyond that of one.
+  static double further_picks_time(size_t rows, size_t table_rows, size_t columns);
   // Joint.
-  uint32_t most_stretch_bins() const;
-  static double refinement_time(OpenSize size);
-  bool picks(OpenSize size) const;
+  static double sifting_time(size_t table_rows, double rows, size_t stretches);
+  // With kComb and kCodes one task serves all the columns, which is allowed only if `together`.
+  static PickWay pick_way(PickSize size, bool together, bool has_keys, bool quick_combs);
+  static bool keeps_picked_rows(double picked_rows, size_t all_rows);
+  static size_t pick_parts(double time, double batch_time, size_t segments, int threads);
+  static bool sifts_rows(size_t rows, int earlier_siftings);
+  static uint32_t sifting_bins(size_t rows, size_t parts);
+  bool sifts_in_parts(size_t rows) const;
+  static bool compares_all_rows();
   static bool deals_rows(size_t rows);
-  static bool cuts_walk(OpenSize size);
 
   // ---- Between shards
 
@@ -111,9 +140,9 @@ class CostModel {
   // for that, and uses each while it is in the cache.
   bool exchanges() const;
   // Joint. How many fine bins sifting would make of a stretch: none if its rows are few.
-  static uint32_t fine_bins(uint32_t bins, double rows);
+  static uint32_t joint_sifting_bins(uint32_t bins, double rows);
   // Joint. Whether sifting is worth an exchange, if it could save sending these bytes.
-  static bool sifts(double bytes);
+  static bool sifts_jointly(double bytes);
 
   // ---- Predicting
 
@@ -127,6 +156,8 @@ class CostModel {
 
  private:
   bool alone() const { return shards_ == 1; }
+  // From 0 for one thread towards 1 for many. Shards may differ in their threads, so they get 0.
+  double crowding() const;
 
   size_t threads_;
   int shards_;

@@ -2,37 +2,57 @@
 
 #include <cstddef>
 
+#include "gradients/value_sum.h"
 #include "split/gain.h"
 
 namespace exactgbm {
 
-// One column of a histogram, with its missing values on one side.
-struct BinScan {
+// Where some of a column's present values stand among a node's rows.
+struct Surroundings {
   const NodeRule* rule;
+  int direction;         // the monotone constraint
+  GradientPair before;   // the present values below them
+  GradientPair missing;  // which are tried on either side
+};
+
+// Neighbouring bins of one column.
+struct BinScan {
+  Surroundings around;
   const GradientPair* pairs;
-  uint32_t begin, end;  // the occupied bins
+  uint32_t begin, end;  // the bins outside are empty, up to the padding
   bool many_valued;
-  int direction;
   double centre;
-  GradientPair start;  // what is on the left before the first bin
-  double present_h;    // of the present values from the first bin on
 };
 
 // A bin that may hold the best split, or end with it.
 struct LiveBin {
   uint32_t bin;
-  GradientPair before;  // the bins before it
+  double bound;
+  GradientPair before, through;  // the present values below it, and those with its own
 };
 
 struct ScanResult {
-  double best_edge;      // the cutoff, raised to the best score of a bin's edge
-  double highest_bound;  // of the live bins
+  double cutoff;  // as given, or raised to what the best edge of a bin scores at least
+  uint32_t occupied_begin, occupied_end;
   size_t live_bins;
 };
 
+// The split after each row's value, with the missing values on the better side.
+struct ScoredCuts {
+  static constexpr size_t kMost = 64;
+
+  double score[kMost], g[kMost], h[kMost];  // g and h sum the present values up to the cut
+};
+
+EXACTGBM_INLINE size_t scan_room(uint32_t bins) { return 4 * (size_t{bins} + 16); }
+
 struct BoundKernels {
-  // Finds the bins whose bound reaches `cutoff`, and lists them in `live` unless that is null.
-  ScanResult (*scan)(const BinScan& scan, double cutoff, LiveBin* live);
+  // Lists the bins whose bound reaches the raised cutoff in `live`, which has room for all bins.
+  // `room` has scan_room(end) doubles.
+  ScanResult (*scan)(const BinScan& scan, double cutoff, double* room, LiveBin* live);
+  // Scores the cut after each of a few rows, which may come in any order. Returns the best score.
+  double (*score_cuts)(const Surroundings& around, const ValueSum* rows, size_t count,
+                       ScoredCuts& cuts);
 };
 
 EXACTGBM_DECLARE_KERNELS(BoundKernels, bound_kernels)

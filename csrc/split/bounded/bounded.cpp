@@ -5,126 +5,150 @@
 
 namespace exactgbm {
 
-BoundedSearch::BoundedSearch(const Shard& shard, std::shared_ptr<const Codes> codes)
+BoundedSearch::BoundedSearch(const Shard& shard, std::shared_ptr<const Codes> codes,
+                             const BoundedSearch* leads)
     : shard_(shard),
       codes_(std::move(codes)),
-      budget_(codes_->columns.size(), shard.costs),
-      planner_(shard, *codes_, store_, budget_),
+      budget_(leads ? leads->budget_ : std::make_shared<BinBudget>(codes_->columns.size())),
+      stores_(leads ? leads->solos_.size() : 1),
+      bin_costs_(codes_->columns.size(), shard.costs),
+      planner_(shard, *codes_, store_, *budget_),
       filler_(shard, *codes_, store_),
+      bounder_(shard, *codes_),
       refiner_(shard, *codes_),
       uncoded_(shard, codes_->uncoded),
-      scratch_(shard.pool.threads()) {}
+      solos_(shard.pool.threads()) {}
 
-void BoundedSearch::begin_tree(const FeatureSet& features) {
-  assert(store_.lent_bytes() == 0);
-  planner_.begin_tree(features);
-  budget_.adapt(shard_.all_rows);
+void BoundedSearch::begin_tree() {
+  store_.begin_tree();
+  budget_->take(bin_costs_);
+  for (const auto& solo : solos_) {
+    if (!solo) continue;
+    solo->store_.begin_tree();
+    budget_->take(solo->bin_costs_);
+  }
+  budget_->adapt(shard_.tree.all_rows);
 }
 
 void BoundedSearch::find_splits(std::span<const Family> families) {
-  const std::vector<SearchNode*> nodes = nodes_to_search(families);
-  assign_bounds(nodes);
+  list_nodes_to_search(families, nodes_);
+  bounder_.begin(nodes_);
 
   fill(planner_.plan(families));
-  bound(nodes);
+  bounder_.find_stretches(nodes_);
 
-  const std::vector<SearchNode*> loose = loose_among(nodes);
-  fill(planner_.plan_refills(loose));
-  bound(loose);
+  list_loose_nodes();
+  if (!loose_.empty()) {
+    fill(planner_.plan_refills(loose_));
+    bounder_.find_stretches(loose_);
+  }
 
-  refine(nodes);
-  uncoded_.search(nodes);
+  refine();
+  uncoded_.find_splits(families);
   release_spent(families);
 }
 
-// Each column gets its first scan here, while it is still in the cache.
+// Each column is scanned here, while it is still in the cache.
 void BoundedSearch::fill(std::span<const FillJob> jobs) {
-  for (const FillJob& job : jobs) {
-    for (const auto [node, histogram] : {job.filled, job.derived}) {
-      if (node && node->may_split) bounds_of(*node).begin(shard_, *codes_, *node, *histogram);
-    }
-  }
   filler_.fill(jobs, [&](const SearchNode& node, size_t begin, size_t end, int thread) {
-    if (node.may_split) bounds_of(node).scan_columns(begin, end, scratch_[thread]);
+    if (node.may_split) bounder_.scan_columns(node, begin, end, thread);
   });
 }
 
-void BoundedSearch::bound(Nodes nodes) {
-  size_t nanoseconds = 0;
-  for (const SearchNode* node : nodes) {
-    nanoseconds += CostModel::bounding_time(node->rows, codes_->columns.size());
-  }
-  shard_.run(nanoseconds, nodes.size(), [&](size_t index, int thread) {
-    bounds_of(*nodes[index]).find_stretches(scratch_[thread]);
-  });
+// What finer bins could save, the same on every shard: one column is picked however fine they are.
+double BoundedSearch::refinement_time(const OpenNode& open) const {
+  size_t columns = 0;
+  for_each_column(open.stretches, [&](auto) { ++columns; });
+  return CostModel::further_picks_time(open.node->rows, shard_.tree.all_rows, columns) +
+         CostModel::sifting_time(shard_.tree.all_rows, open.rows_in(open.stretches),
+                                 open.stretches.size());
 }
 
 // Where a node's mean dwarfs its spread, all u share a sign and the boxes grow with the mean.
-std::vector<SearchNode*> BoundedSearch::loose_among(Nodes nodes) {
-  std::vector<SearchNode*> loose;
-  for (SearchNode* node : nodes) {
-    double nanoseconds = 0;
-    for_each_column(bounds_of(*node).open().stretches,
-                    [&](auto stretches) { nanoseconds += refiner_.joint_time(*node, stretches); });
-    if (CostModel::refills(node->rows, codes_->columns.size(), nanoseconds)) loose.push_back(node);
+void BoundedSearch::list_loose_nodes() {
+  loose_.clear();
+  for (SearchNode* node : nodes_) {
+    const double nanoseconds = refinement_time(bounder_.open(*node));
+    if (CostModel::refills(node->rows, codes_->columns.size(), nanoseconds)) loose_.push_back(node);
   }
-  stats_.refills += loose.size();
-  return loose;
+  stats_.refills += loose_.size();
 }
 
-void BoundedSearch::refine(Nodes nodes) {
-  std::vector<OpenNode> open;
-  for (const SearchNode* node : nodes) {
-    open.push_back(bounds_of(*node).open());
-    count_work(*node);
+void BoundedSearch::refine() {
+  open_.clear();
+  for (const SearchNode* node : nodes_) open_.push_back(bounder_.open(*node));
+  stats_.rows_refined += refiner_.refine(open_);
+  for (const OpenNode& open : open_) {
+    assert(open.node->best.score >= open.cutoff);
+    count_work(open);
   }
-  stats_.rows_refined += refiner_.refine(open);
 }
 
 // A node that will be split keeps its histogram for its children, if there is room.
 void BoundedSearch::release_spent(std::span<const Family> families) {
   for (const Family& family : families) {
-    for (const SearchNode* node : {family.smaller, family.larger}) {
-      if (!node) continue;
-      const bool evicted = node->best.found() && CostModel::evicts(store_.lent_bytes());
+    for (SearchNode* node : {family.smaller, family.larger}) {
+      if (!node || !node->histogram) continue;
+      node->histogram_bytes = count_pairs(node->histogram->windows) * sizeof(GradientPair);
+      const bool evicted = node->best.found() && CostModel::evicts(store_.lent_bytes() * stores_);
       stats_.evictions += evicted;
+      // Its children will start from whole windows.
+      if (evicted) node->histogram_bytes = planner_.fresh_pairs(node->rows) * sizeof(GradientPair);
       if (evicted || !node->best.found()) release(*node);
     }
   }
 }
 
-void BoundedSearch::assign_bounds(Nodes nodes) {
-  bounds_.resize(std::max(bounds_.size(), nodes.size()));
-  for (size_t place = 0; place < nodes.size(); ++place) {
-    const size_t index = nodes[place]->index;
-    place_in_batch_.resize(std::max(place_in_batch_.size(), index + 1));
-    place_in_batch_[index] = place;
-  }
-}
-
-void BoundedSearch::count_work(const SearchNode& node) {
-  const NodeBounds& bounds = bounds_of(node);
-  const std::vector<Window>& windows = store_.of(node.index).windows;
+void BoundedSearch::count_work(const OpenNode& open) {
+  const SearchNode& node = *open.node;
+  const std::vector<Window>& windows = node.histogram->windows;
   for (size_t column = codes_->thin_columns; column < windows.size(); ++column) {
     const Window& window = windows[column];
-    if (!window.many_valued || !bounds.on_offer(column)) continue;
-    budget_.count_bins(column, window.bins, node.rows);
+    if (!window.many_valued || window.occupied_begin == window.occupied_end) continue;
+    if (!contains(node.features, codes_->columns[column].feature)) continue;
+    bin_costs_.count_bins(column, window.bins, node.rows);
     stats_.bins_pruned += window.occupied_end - window.occupied_begin;
   }
-  for_each_column(bounds.open().stretches, [&](std::span<const Stretch> stretches) {
-    budget_.count_refinement(stretches[0].column, refiner_.joint_time(node, stretches));
+  size_t columns = 0;
+  for_each_column(open.stretches, [&](auto) { ++columns; });
+  const double pick_time = CostModel::further_picks_time(node.rows, shard_.tree.all_rows, columns) /
+                           std::max<size_t>(columns - 1, 1);
+  for_each_column(open.stretches, [&](std::span<const Stretch> stretches) {
+    const bool won = stretches[0].feature == node.best.feature;
+    const double sift_time = CostModel::sifting_time(shard_.tree.all_rows, open.rows_in(stretches),
+                                                     stretches.size() - won);
+    bin_costs_.count_refinement(stretches[0].column, sift_time + (won ? 0 : pick_time));
     for (const Stretch& stretch : stretches) {
-      stats_.bins_pruned -= stretch.bins;
+      stats_.bins_pruned -= std::min<size_t>(stretch.bins, stats_.bins_pruned);
       stats_.bins_refined += stretch.bins;
     }
   });
 }
 
 size_t BoundedSearch::batch_size(const SearchNode& node) {
-  // Both children of an evicted node start afresh.
-  const Histogram& own = store_.of(node.index);
-  const size_t pairs = own ? count_pairs(own.windows) : 2 * planner_.fresh_pairs(node.rows);
-  return shard_.costs.batch_size(pairs * sizeof(GradientPair), !codes_->uncoded.empty());
+  return shard_.costs.batch_size(node.histogram_bytes, !codes_->uncoded.empty());
+}
+
+bool BoundedSearch::goes_solo(const SearchNode& node, bool best_first) const {
+  if (uncoded_.sweeps()) return false;
+  const size_t adds_per_row = codes_->lanes.size() + codes_->uncoded.size() +
+                              codes_->thin_entries_per_row(shard_.columns.rows());
+  return shard_.costs.goes_solo(
+      {node.rows, shard_.tree.all_rows, adds_per_row, node.histogram_bytes, best_first},
+      shard_.pool.active_threads());
+}
+
+Search* BoundedSearch::solo(int thread, const Shard& own) {
+  solos_[thread] = std::make_unique<BoundedSearch>(own, codes_, this);
+  return solos_[thread].get();
+}
+
+SearchStats BoundedSearch::stats() const {
+  SearchStats stats = stats_;
+  for (const auto& solo : solos_) {
+    if (solo) stats += solo->stats_;
+  }
+  return stats;
 }
 
 }  // namespace exactgbm

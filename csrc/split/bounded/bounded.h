@@ -1,13 +1,13 @@
 // Finds the split that enumeration would, at the cost of a histogram:
 //   1. *Fill* each node's histogram (planner.h, histogram/filler.h).
 //   2. *Bound* the scores inside its bins. The bins that could beat the best of their edges are
-//      *open*, and neighbouring open bins make a *stretch* (node_bounds.h).
-//   3. *Refine*: enumerate the thresholds inside the stretches (refine.h).
+//      *open*, and open bins that lie close together make a *stretch* (bounder.h).
+//   3. *Refine*: find the best threshold inside the stretches (refine.h).
 // A node is *loose* if so much is open that it pays to fill and bound it again before refining.
 // *Uncoded* columns have no bins, and are enumerated.
 #pragma once
 
-#include "split/bounded/node_bounds.h"
+#include "split/bounded/bounder.h"
 #include "split/bounded/planner.h"
 #include "split/bounded/refine.h"
 #include "split/enumerate/enumerate.h"
@@ -17,39 +17,45 @@ namespace exactgbm {
 
 class BoundedSearch : public Search {
  public:
-  BoundedSearch(const Shard& shard, std::shared_ptr<const Codes> codes);
+  // A solo search follows the budget of the search that `leads` it.
+  BoundedSearch(const Shard& shard, std::shared_ptr<const Codes> codes,
+                const BoundedSearch* leads = nullptr);
 
-  void begin_tree(const FeatureSet& features) override;
+  void begin_tree() override;
   void find_splits(std::span<const Family> families) override;
-  void release(const SearchNode& node) override { store_.give_back(store_.of(node.index)); }
+  void release(SearchNode& node) override { store_.give_back(node.histogram); }
   size_t batch_size(const SearchNode& node) override;
-  SearchStats stats() const override { return stats_; }
+  const CodedColumn* keyed(FeatureIndex feature) const override { return codes_->keyed[feature]; }
+  bool goes_solo(const SearchNode& node, bool best_first) const override;
+  Search* solo(int thread, const Shard& own) override;
+  SearchStats stats() const override;
 
  private:
   using Nodes = std::span<SearchNode* const>;
 
   void fill(std::span<const FillJob> jobs);
-  void bound(Nodes nodes);
-  std::vector<SearchNode*> loose_among(Nodes nodes);
-  void refine(Nodes nodes);
+  void list_loose_nodes();
+  void refine();
   void release_spent(std::span<const Family> families);
 
-  void assign_bounds(Nodes nodes);
-  NodeBounds& bounds_of(const SearchNode& node) { return bounds_[place_in_batch_[node.index]]; }
-  void count_work(const SearchNode& node);
+  double refinement_time(const OpenNode& open) const;
+  void count_work(const OpenNode& open);
 
   const Shard& shard_;
   const std::shared_ptr<const Codes> codes_;
+  const std::shared_ptr<BinBudget> budget_;
+  const int stores_;  // that share the limit on histograms with this one
+  BinCosts bin_costs_;
   HistogramStore store_;
-  BinBudget budget_;
   FillPlanner planner_;
   Filler filler_;
+  Bounder bounder_;
   Refiner refiner_;
   EnumerateSearch uncoded_;
-  std::vector<NodeBounds> bounds_;
-  std::vector<size_t> place_in_batch_;  // by node
-  std::vector<NodeBounds::Scratch> scratch_;
+  std::vector<SearchNode*> nodes_, loose_;  // of the batch
+  std::vector<OpenNode> open_;
   SearchStats stats_;
+  std::vector<std::unique_ptr<BoundedSearch>> solos_;  // by thread, once it has needed one
 };
 
 }  // namespace exactgbm

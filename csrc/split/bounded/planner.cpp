@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cassert>
+#include <utility>
 
 namespace exactgbm {
 
@@ -13,15 +14,23 @@ FillPlanner::FillPlanner(const Shard& shard, const Codes& codes, HistogramStore&
       budget_(budget),
       windows_(codes.columns.size()) {}
 
+std::span<const Window> FillPlanner::with_joint_pairs() {
+  for (const Lane& lane : codes_.lanes) {
+    if (lane.is_bundle()) windows_[lane.first].joint_pairs = lane.joint_pairs;
+  }
+  return windows_;
+}
+
 std::span<const Window> FillPlanner::whole_windows(size_t rows) {
   const double scale = BinBudget::scale_for(rows);
   for (size_t column = 0; column < windows_.size(); ++column) {
     const CodedColumn& coded = codes_.columns[column];
-    const bool wanted = column < codes_.thin_columns || contains(tree_features_, coded.feature);
+    const bool wanted =
+        column < codes_.thin_columns || contains(shard_.tree.features, coded.feature);
     windows_[column] = fit_window(0, wanted ? coded.codes : 0, 0, coded.many_valued,
-                                  budget_.most_bins(column, scale));
+                                  coded.many_valued ? budget_.most_bins(column, scale) : 0);
   }
-  return windows_;
+  return with_joint_pairs();
 }
 
 // Correlated columns squeeze a deep node into few codes, so the bins go to those that it occupies.
@@ -34,26 +43,22 @@ std::span<const Window> FillPlanner::narrowed_windows(const Histogram& histogram
     uint32_t end = window.code_of(window.occupied_end);
     if (!window.many_valued && end == first + 1 && histogram.missing(column).h == 0) end = first;
     if (bins == Bins::kFresh) end = std::max(first, std::min(end, codes_.columns[column].codes));
-    windows_[column] = fit_window(first, end, bins == Bins::kFresh ? 0 : window.shift,
-                                  window.many_valued, budget_.most_bins(column, scale));
+    windows_[column] =
+        fit_window(first, end, bins == Bins::kFresh ? 0 : window.shift, window.many_valued,
+                   window.many_valued ? budget_.most_bins(column, scale) : 0);
   }
-  return windows_;
-}
-
-BinnedNode FillPlanner::give(SearchNode& node, Histogram histogram) {
-  Histogram& own = store_.of(node.index);
-  assert(!own);
-  own = std::move(histogram);
-  return {&node, &own};
+  return with_joint_pairs();
 }
 
 void FillPlanner::plan_afresh(SearchNode& node, std::span<const Window> windows) {
-  jobs_.push_back({give(node, store_.take(windows, node.centre()))});
+  assert(!node.histogram);
+  node.histogram = store_.take(windows, node.centre());
+  jobs_.push_back({&node});
 }
 
 bool FillPlanner::is_lopsided(const Family& family, const Histogram& inherited) const {
   const size_t entries_per_row =
-      windows_.size() - codes_.thin_columns + codes_.thin_entries_per_row(shard_.columns.rows());
+      codes_.lanes.size() + codes_.thin_entries_per_row(shard_.columns.rows());
   size_t pairs = 0;
   for (const Window& window : inherited.windows) {
     if (window.many_valued) pairs += 2 * (window.occupied_end - window.occupied_begin);
@@ -61,33 +66,35 @@ bool FillPlanner::is_lopsided(const Family& family, const Histogram& inherited) 
   return shard_.costs.is_lopsided(family.smaller->rows * entries_per_row, pairs);
 }
 
-void FillPlanner::plan_children(const Family& family, Histogram& inherited) {
+void FillPlanner::plan_children(const Family& family) {
   SearchNode &smaller = *family.smaller, &larger = *family.larger;
   assert(smaller.may_split || larger.may_split);
+  larger.histogram = std::exchange(family.parent->histogram, nullptr);
+  const Histogram& inherited = *larger.histogram;
   if (larger.may_split && is_lopsided(family, inherited)) {
     const double scale = BinBudget::scale_for(smaller.rows);
     if (smaller.may_split) plan_afresh(smaller, narrowed_windows(inherited, scale, Bins::kFresh));
-    jobs_.push_back({.filled = give(larger, std::move(inherited)), .sibling = &smaller});
+    jobs_.push_back({.filled = &larger, .sibling = &smaller});
     return;
   }
   // With the same centre each row stays in its pair, so that subtraction is exact.
   const std::span<const Window> windows =
       narrowed_windows(inherited, BinBudget::scale_for(larger.rows), Bins::kInherited);
-  jobs_.push_back({give(smaller, store_.take(windows, inherited.centre))});
-  if (larger.may_split) jobs_.back().derived = give(larger, std::move(inherited));
-  store_.give_back(inherited);
+  smaller.histogram = store_.take(windows, inherited.centre);
+  jobs_.push_back({&smaller, larger.may_split ? &larger : nullptr});
+  if (!larger.may_split) store_.give_back(larger.histogram);
 }
 
 std::span<const FillJob> FillPlanner::plan(std::span<const Family> families) {
   jobs_.clear();
   for (const Family& family : families) {
-    if (family.parent && store_.of(family.parent->index)) {
-      plan_children(family, store_.of(family.parent->index));
+    if (family.parent && family.parent->histogram) {
+      plan_children(family);
       continue;
     }
     // This is the root, or the parent's histogram was evicted.
-    for (SearchNode* node : nodes_to_search({&family, 1})) {
-      plan_afresh(*node, whole_windows(node->rows));
+    for (SearchNode* node : {family.smaller, family.larger}) {
+      if (node && node->may_split) plan_afresh(*node, whole_windows(node->rows));
     }
   }
   return jobs_;
@@ -96,10 +103,9 @@ std::span<const FillJob> FillPlanner::plan(std::span<const Family> families) {
 std::span<const FillJob> FillPlanner::plan_refills(std::span<SearchNode* const> nodes) {
   jobs_.clear();
   for (SearchNode* node : nodes) {
-    Histogram& old = store_.of(node->index);
     const std::span<const Window> windows =
-        narrowed_windows(old, BinBudget::refill_scale_for(node->rows), Bins::kFresh);
-    store_.give_back(old);
+        narrowed_windows(*node->histogram, BinBudget::refill_scale_for(node->rows), Bins::kFresh);
+    store_.give_back(node->histogram);
     plan_afresh(*node, windows);
   }
   return jobs_;

@@ -16,7 +16,6 @@ class FillPlanner {
   FillPlanner(const Shard& shard, const Codes& codes, HistogramStore& store,
               const BinBudget& budget);
 
-  void begin_tree(const FeatureSet& features) { tree_features_ = features; }
   // The jobs last until the next call of either function.
   std::span<const FillJob> plan(std::span<const Family> families);
   std::span<const FillJob> plan_refills(std::span<SearchNode* const> nodes);
@@ -27,18 +26,17 @@ class FillPlanner {
   // Whether new bins must be unions of the old ones, as subtraction needs.
   enum class Bins { kInherited, kFresh };
 
+  std::span<const Window> with_joint_pairs();
   std::span<const Window> whole_windows(size_t rows);
   std::span<const Window> narrowed_windows(const Histogram& histogram, double scale, Bins bins);
-  BinnedNode give(SearchNode& node, Histogram histogram);
   void plan_afresh(SearchNode& node, std::span<const Window> windows);
   bool is_lopsided(const Family& family, const Histogram& inherited) const;
-  void plan_children(const Family& family, Histogram& inherited);
+  void plan_children(const Family& family);
 
   const Shard& shard_;
   const Codes& codes_;
   HistogramStore& store_;
   const BinBudget& budget_;
-  FeatureSet tree_features_;
   std::vector<Window> windows_;
   std::vector<FillJob> jobs_;
 };

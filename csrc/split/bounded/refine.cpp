@@ -3,162 +3,202 @@
 #include <algorithm>
 #include <cassert>
 
-#include "runtime/prefetch.h"
-#include "tuning/constants.h"
+#include "partition/key_kernels.h"
 
 namespace exactgbm {
 namespace {
 
-double rows_within(const SearchNode& node, std::span<const Stretch> stretches) {
+[[maybe_unused]] bool fills(std::span<const ValueSum> rows, const Stretch& stretch) {
   double h = 0;
-  for (const Stretch& stretch : stretches) h += stretch.h;
-  return node.rows_in(h);
+  for (const ValueSum& row : rows) h += row.h;
+  return h == stretch.h;
 }
 
 }  // namespace
 
 Refiner::Refiner(const Shard& shard, const Codes& codes)
-    : shard_(shard), codes_(codes), exchange_(shard, codes) {
-  for (int thread = 0; thread < shard.pool.threads(); ++thread) finders_.emplace_back(shard, codes);
+    : shard_(shard), codes_(codes), exchange_(shard) {
+  for (int thread = 0; thread < shard.pool.threads(); ++thread)
+    workers_.push_back({{shard, codes}});
 }
 
-double Refiner::joint_time(const SearchNode& node, std::span<const Stretch> stretches) const {
-  // How long a walk is differs between the shards, so guess it from the share of the codes.
-  double codes = 0;
-  for (const Stretch& stretch : stretches) codes += stretch.end_code - stretch.first_code;
-  const double entries = codes / codes_.columns[stretches[0].column].codes * shard_.all_rows;
-  return CostModel::refinement_time(
-      {static_cast<double>(node.rows), rows_within(node, stretches), entries});
+double Refiner::time_of(const Task& task) const {
+  const SearchNode& node = *task.open->node;
+  const double own_share = static_cast<double>(node.own_rows.count) / node.rows;
+  return CostModel::picking_time({node.own_rows.count, shard_.columns.rows(), task.columns},
+                                 task.way) +
+         CostModel::sifting_time(shard_.tree.all_rows,
+                                 own_share * task.open->rows_in(task.stretches),
+                                 task.stretches.size());
 }
 
-// Lists the node's tasks, and returns their time.
-double Refiner::plan(const OpenNode& open, size_t& numbered) {
-  const double own_rows = shard_.partition.count(open.node->index);
-  double nanoseconds = 0;
-  for_each_column(open.stretches, [&](std::span<const Stretch> stretches) {
-    const std::vector<uint32_t>& start = codes_.columns[stretches[0].column].start;
-    OpenSize size{own_rows, rows_within(*open.node, stretches) * own_rows / open.node->rows, 0};
-    for (const Stretch& stretch : stretches) {
-      size.entries += start[stretch.end_code] - start[stretch.first_code];
+void Refiner::list_wholes(std::span<const OpenNode> nodes, bool may_part) {
+  wholes_.clear();
+  const auto panel_of = [&](const Stretch& stretch) { return &codes_.panel_of(stretch.column); };
+  for (const OpenNode& open : nodes) {
+    for_each_group(open.stretches, panel_of, [&](std::span<const Stretch> stretches) {
+      size_t columns = 0;
+      double gaps_h = 0;
+      for_each_column(stretches, [&](std::span<const Stretch> own) {
+        ++columns;
+        for (const auto side : divide_at_widest_gap(own)) {
+          for (size_t i = 1; i < side.size(); ++i) gaps_h += gap_between(side[i - 1], side[i]);
+        }
+      });
+      const SearchNode& node = *open.node;
+      const PickSize size{node.own_rows.count, shard_.columns.rows(), columns,
+                          gaps_h / node.rule.total.h};
+      // Either all many-valued columns have keys, or none has.
+      const bool has_keys = codes_.keyed[stretches[0].feature];
+      const PickWay way =
+          CostModel::pick_way(size, may_part, has_keys, key_kernels().combs_quickly);
+      if (way == PickWay::kComb || way == PickWay::kCodes)
+        return wholes_.push_back({&open, stretches, way, columns});
+      for_each_column(stretches, [&](auto own) { wholes_.push_back({&open, own, way, 1}); });
+    });
+  }
+}
+
+void Refiner::add_parts(Task whole, size_t parts) {
+  whole.best = whole.open->node->best;
+  whole.parts = parts;
+  if (parts > 1 || shard_.costs.exchanges()) {
+    whole.first_postponed = postponed_.size();
+    const SearchNode& node = *whole.open->node;
+    for (const Stretch& stretch : whole.stretches) {
+      const auto rows = static_cast<size_t>(node.rows_in(stretch.h));
+      const bool sifts = shard_.costs.sifts_in_parts(rows);
+      const uint32_t bins = sifts ? padded_bins(CostModel::sifting_bins(rows, parts)) : 0;
+      postponed_.push_back({whole.open,
+                            &stretch,
+                            lists_.size(),
+                            parts,
+                            {stretch.spread, bins, node.centre()},
+                            whole.best});
+      lists_.resize(lists_.size() + parts);
     }
-    nanoseconds += CostModel::refinement_time(size);
-    const bool picks = shard_.costs.picks(size);
-    const size_t at_once = !picks && CostModel::cuts_walk(size) ? 1 : stretches.size();
-    for (size_t first = 0; first < stretches.size(); first += at_once, numbered += at_once) {
-      tasks_.push_back(
-          {open.node, stretches.subspan(first, at_once), picks, numbered, open.node->best});
-    }
-  });
-  return nanoseconds;
+    postponed_nanoseconds_ += CostModel::sifting_time(
+        shard_.tree.all_rows, whole.open->rows_in(whole.stretches), whole.stretches.size());
+  }
+  for (; whole.part < parts; ++whole.part) tasks_.push_back(whole);
 }
 
-// Calls visit(stretch, count, pair_at, value_at) for this shard's rows, by ascending value.
-template <class Visit>
-void Refiner::for_each_stretch(Task& task, int thread, const Visit& visit) {
-  using tuning::kPairsAhead;
-  StretchRows& finder = finders_[thread];
-  const Values values = shard_.columns[codes_.columns[task.stretches[0].column].feature].by_row;
-  const GradientPair* gradients = shard_.gradients;
-  if (task.picks) finder.pick(*task.node, task.stretches);
-  for (const Stretch& stretch : task.stretches) {
-    const std::span<const RowIndex> rows =
-        task.picks ? finder.sort_picked(stretch) : finder.walk(*task.node, stretch);
-    assert(std::ranges::is_sorted(rows, {}, [&](RowIndex row) { return values[row]; }));
+void Refiner::plan(std::span<const OpenNode> nodes) {
+  const int threads = shard_.pool.active_threads();
+  double open_rows = 0;
+  if (threads > 1) {
+    for (const OpenNode& open : nodes) open_rows += open.rows_in(open.stretches);
+  }
+  // Otherwise so many columns are open that the threads can have some each.
+  const bool may_part = CostModel::keeps_picked_rows(open_rows, shard_.tree.all_rows);
+  list_wholes(nodes, may_part);
+  nanoseconds_ = postponed_nanoseconds_ = 0;
+  for (const Task& whole : wholes_) nanoseconds_ += time_of(whole);
+  tasks_.clear();
+  postponed_.clear();
+  lists_.clear();
+  for (const Task& whole : wholes_) {
+    const size_t segments = may_part ? whole.open->node->own_rows.segments.size() : 1;
+    add_parts(whole, segments == 1
+                         ? 1
+                         : CostModel::pick_parts(time_of(whole), nanoseconds_, segments, threads));
+  }
+  if (postponed_.empty()) return;
+  for (Worker& worker : workers_) {
+    worker.kept.clear();
+    worker.pairs.clear();
+  }
+}
+
+void Refiner::keep(const Postponed& postponed, size_t part, std::span<const ValueSum> rows,
+                   int thread) {
+  Worker& worker = workers_[thread];
+  const List list{thread, worker.kept.size(), rows.size(), worker.pairs.size()};
+  lists_[postponed.first_list + part] = list;
+  worker.kept.insert(worker.kept.end(), rows.begin(), rows.end());
+  if (postponed.fine.count() == 0) return;
+  worker.bins.resize(std::max(worker.bins.size(), worker.kept.size()));
+  worker.pairs.resize(list.first_pair + 2 * postponed.fine.count());
+  postponed.fine.add_up(rows, &worker.pairs[list.first_pair], worker.bins.data() + list.first);
+}
+
+void Refiner::pick(Task& task, int thread) {
+  Worker& worker = workers_[thread];
+  const auto take = [&](const Stretch& stretch, std::span<ValueSum> rows) {
     task.rows += rows.size();
-    for (RowIndex row : rows.first(std::min(rows.size(), kPairsAhead))) {
-      prefetch_far(gradients + row);
+    if (task.first_postponed == kNotPostponed) {
+      assert(fills(rows, stretch));
+      return worker.sifter.search(*task.open, stretch, rows, task.best);
     }
-    const auto pair_at = [=](size_t i) {
-      if (i + kPairsAhead < rows.size()) prefetch_far(gradients + rows[i + kPairsAhead]);
-      return gradients[rows[i]];
-    };
-    visit(stretch, rows.size(), pair_at, [&](size_t i) { return values[rows[i]]; });
-  }
-}
-
-ThresholdOffers Refiner::offers_for(const Task& task) const {
-  const FeatureIndex feature = codes_.columns[task.stretches[0].column].feature;
-  return {task.node->rule, feature, shard_.direction(feature), task.stretches[0].missing};
-}
-
-// Offers the thresholds between `count` ascending values. Returns the sums below the last value.
-template <class PairAt, class ValueAt>
-GradientPair Refiner::offer(Task& task, GradientPair below, size_t count, PairAt pair_at,
-                            ValueAt value_at) const {
-  const NodeRule rule = task.node->rule;
-  const ThresholdOffers offers = offers_for(task);
-  const GradientPair missing = offers.missing;
-  Bar needed = bar_at(rule, task.best.score);
-  for (size_t i = 0; i + 1 < count; ++i) {
-    below += pair_at(i);
-    if (may_reach(rule, below, needed) ||
-        (missing.h > 0 && may_reach(rule, below + missing, needed))) [[unlikely]] {
-      const double value = value_at(i);
-      if (value != value_at(i + 1)) offers.threshold(value, below, task.best);
-      needed = bar_at(rule, task.best.score);
-    }
-  }
-  return below;
-}
-
-// The threshold after a stretch's last value is a bin's edge, and has been offered.
-void Refiner::offer_own_rows(Task& task, int thread) {
-  for_each_stretch(task, thread, [&](const Stretch& stretch, size_t count, auto pair_at, auto at) {
-    [[maybe_unused]] const GradientPair below = offer(task, stretch.before, count, pair_at, at);
-    assert(below.h + pair_at(count - 1).h == stretch.before.h + stretch.h);
-  });
-}
-
-void Refiner::send_own_rows(Task& task, int thread) {
-  size_t number = task.first_stretch;
-  for_each_stretch(task, thread, [&](const Stretch&, size_t count, auto pair_at, auto value_at) {
-    const auto sum_at = [&](size_t i) {
-      const GradientPair pair = pair_at(i);
-      return ValueSum{value_at(i), pair.g, pair.h};
-    };
-    exchange_.keep(number++, count, sum_at, thread);
-  });
-}
-
-void Refiner::offer_all_shards_rows(Task& task, int thread) {
-  const ThresholdOffers offers = offers_for(task);
-  const double present_h = task.node->rule.total.h - offers.missing.h;
-  const auto offer_piece = [&](GradientPair before, std::span<const ValueSum> sums) {
-    assert(!sums.empty());
-    const auto pair_at = [&](size_t i) { return sums[i].pair(); };
-    const auto value_at = [&](size_t i) { return sums[i].value; };
-    const GradientPair below =
-        offer(task, before, sums.size(), pair_at, value_at) + sums.back().pair();
-    // A piece may end at a fine bin's edge, which nobody has offered yet.
-    if (below.h < present_h) offers.threshold(sums.back().value, below, task.best);
+    keep(postponed_[task.first_postponed + (&stretch - task.stretches.data())], task.part, rows,
+         thread);
   };
-  for (size_t i = 0; i < task.stretches.size(); ++i) {
-    exchange_.read(task.first_stretch + i, thread, offer_piece);
+  const NodeRows& rows = task.open->node->own_rows;
+  worker.picker.pick(rows.part(task.part, task.parts), task.stretches, task.way, take);
+}
+
+std::span<const Refiner::List> Refiner::lists_of(const Postponed& postponed) const {
+  return std::span(lists_).subspan(postponed.first_list, postponed.parts);
+}
+
+std::span<const ValueSum> Refiner::rows_of(const List& list) const {
+  return std::span(workers_[list.thread].kept).subspan(list.first, list.count);
+}
+
+std::span<ValueSum> Refiner::join(const Postponed& postponed, int thread) {
+  std::vector<ValueSum>& joined = workers_[thread].joined;
+  joined.clear();
+  for (const List& list : lists_of(postponed)) {
+    const std::span<const ValueSum> rows = rows_of(list);
+    joined.insert(joined.end(), rows.begin(), rows.end());
   }
+  return joined;
+}
+
+void Refiner::finish_alone() {
+  shard_.run(postponed_nanoseconds_, postponed_.size(), [&](size_t index, int thread) {
+    Postponed& own = postponed_[index];
+    Worker& worker = workers_[thread];
+    if (own.fine.count() == 0) {
+      return worker.sifter.search(*own.open, *own.stretch, join(own, thread), own.best);
+    }
+    worker.parts.clear();
+    for (const List& list : lists_of(own)) {
+      const Worker& keeper = workers_[list.thread];
+      worker.parts.push_back(
+          {rows_of(list), keeper.bins.data() + list.first, &keeper.pairs[list.first_pair]});
+    }
+    worker.sifter.search(*own.open, *own.stretch, own.fine, worker.parts, own.best);
+  });
+}
+
+// The stretches were postponed in the order in which the exchange numbers them.
+void Refiner::finish_jointly(std::span<const OpenNode> nodes) {
+  exchange_.begin(nodes);
+  shard_.run(postponed_nanoseconds_, postponed_.size(), [&](size_t index, int thread) {
+    for (const List& list : lists_of(postponed_[index]))
+      exchange_.keep(index, rows_of(list), thread);
+  });
+  exchange_.exchange(postponed_nanoseconds_);
+  shard_.run(postponed_nanoseconds_, postponed_.size(), [&](size_t index, int thread) {
+    Postponed& own = postponed_[index];
+    exchange_.read(index, thread, [&](GradientPair before, std::span<const ValueSum> sums) {
+      offer_sorted(*own.stretch, before, sums, own.best);
+    });
+  });
 }
 
 size_t Refiner::refine(std::span<const OpenNode> nodes) {
-  tasks_.clear();
-  size_t numbered = 0;
-  double nanoseconds = 0;
-  for (const OpenNode& open : nodes) nanoseconds += plan(open, numbered);
-  const auto for_each_task = [&](void (Refiner::*work)(Task&, int)) {
-    shard_.run(nanoseconds, tasks_.size(),
-               [&](size_t index, int thread) { (this->*work)(tasks_[index], thread); });
-  };
-  if (shard_.costs.exchanges()) {
-    exchange_.begin(nodes);
-    for_each_task(&Refiner::send_own_rows);
-    exchange_.exchange(nanoseconds);
-    for_each_task(&Refiner::offer_all_shards_rows);
-  } else {
-    for_each_task(&Refiner::offer_own_rows);
-  }
+  plan(nodes);
+  shard_.run(nanoseconds_, tasks_.size(),
+             [&](size_t index, int thread) { pick(tasks_[index], thread); });
+  if (!postponed_.empty()) shard_.costs.exchanges() ? finish_jointly(nodes) : finish_alone();
   size_t rows = 0;
   for (const Task& task : tasks_) {
-    task.node->best.offer(task.best);
+    task.open->node->best.offer(task.best);
     rows += task.rows;
   }
+  for (const Postponed& own : postponed_) own.open->node->best.offer(own.best);
   return rows;
 }
 

@@ -1,46 +1,79 @@
 #pragma once
 
+#include "split/bounded/picker.h"
+#include "split/bounded/sifter.h"
 #include "split/bounded/stretch_exchange.h"
-#include "split/bounded/stretch_rows.h"
 
 namespace exactgbm {
 
-// Enumerates the thresholds inside stretches.
+// Finds the best thresholds inside stretches: picks their rows, and sifts those.
+//
+// A task does both, unless it has only a part of the rows. Then it keeps what it picked, and the
+// rest of the work on the stretch is *postponed* to a second loop. Between shards, every stretch
+// is.
 class Refiner {
  public:
   Refiner(const Shard& shard, const Codes& codes);
 
-  // About how many nanoseconds one column's stretches would take, the same on every shard.
-  double joint_time(const SearchNode& node, std::span<const Stretch> stretches) const;
-  // Offers each node its thresholds. Returns how many rows were looked at.
+  // Offers each node its thresholds. Returns how many rows were picked.
   size_t refine(std::span<const OpenNode> nodes);
 
  private:
-  // Stretches of one column and node.
+  // Stretches of one node, in one column or one panel, and a part of its rows.
   struct alignas(64) Task {
-    SearchNode* node;
+    const OpenNode* open;
     std::span<const Stretch> stretches;
-    bool picks;            // see StretchRows
-    size_t first_stretch;  // its number in the exchange
-    Split best;
+    PickWay way;
+    size_t columns;
+    size_t part = 0, parts = 1;
+    size_t first_postponed = kNotPostponed;
+    Split best{};
     size_t rows = 0;
   };
+  static constexpr size_t kNotPostponed = SIZE_MAX;
 
-  double plan(const OpenNode& open, size_t& numbered);
-  template <class Visit>
-  void for_each_stretch(Task& task, int thread, const Visit& visit);
-  ThresholdOffers offers_for(const Task& task) const;
-  template <class PairAt, class ValueAt>
-  GradientPair offer(Task& task, GradientPair below, size_t count, PairAt pair_at,
-                     ValueAt value_at) const;
-  void offer_own_rows(Task& task, int thread);
-  void send_own_rows(Task& task, int thread);
-  void offer_all_shards_rows(Task& task, int thread);
+  struct alignas(64) Postponed {
+    const OpenNode* open;
+    const Stretch* stretch;
+    size_t first_list, parts;
+    FineBins fine;  // if there are any, the tasks add their rows up in these
+    Split best;
+  };
+
+  // Where a task has kept a stretch's rows.
+  struct List {
+    int thread;
+    size_t first, count, first_pair;
+  };
+
+  struct alignas(64) Worker {
+    Picker picker;
+    Sifter sifter{};
+    std::vector<ValueSum> kept{}, joined{};
+    std::vector<uint32_t> bins{};  // like `kept`
+    std::vector<GradientPair> pairs{};
+    std::vector<BinnedRows> parts{};
+  };
+
+  double time_of(const Task& task) const;
+  void list_wholes(std::span<const OpenNode> nodes, bool may_part);
+  void add_parts(Task whole, size_t parts);
+  void plan(std::span<const OpenNode> nodes);
+  void pick(Task& task, int thread);
+  std::span<const List> lists_of(const Postponed& postponed) const;
+  std::span<const ValueSum> rows_of(const List& list) const;
+  std::span<ValueSum> join(const Postponed& postponed, int thread);
+  void keep(const Postponed& postponed, size_t part, std::span<const ValueSum> rows, int thread);
+  void finish_alone();
+  void finish_jointly(std::span<const OpenNode> nodes);
 
   const Shard& shard_;
   const Codes& codes_;
-  std::vector<Task> tasks_;
-  std::vector<StretchRows> finders_;  // one for each thread
+  std::vector<Task> wholes_, tasks_;
+  std::vector<Postponed> postponed_;
+  std::vector<List> lists_;
+  double nanoseconds_ = 0, postponed_nanoseconds_ = 0;
+  std::vector<Worker> workers_;  // by thread
   StretchExchange exchange_;
 };
 

@@ -1,39 +1,28 @@
 #pragma once
 
-#include "data/codes.h"
 #include "distributed/list_exchange.h"
-#include "split/bounded/bound_kernels.h"
-#include "split/bounded/stretch.h"
+#include "gradients/value_sorter.h"
+#include "split/bounded/bin_scanner.h"
+#include "split/bounded/fine_bins.h"
 
 namespace exactgbm {
 
 // Brings the shards' rows of the open stretches together: begin, keep, exchange, read.
 //
-// Sending rows is dear, so long stretches are first *sifted*. They are cut into fine bins of equal
-// width, which are summed over the shards and bounded like any others. Only the rows of the fine
-// bins that stay open travel, in *pieces*. On 4M rows, that saved two Dask workers a fifth of their
-// time.
+// Sending rows is dear, so long stretches are first sifted (sifter.h), in fine bins that are summed
+// over the shards. Only the rows of the bins that stay live travel, in *pieces*. On 4M rows, that
+// saved two Dask workers a fifth of their time.
 //
 // Stretches are numbered in the order of the nodes given to `begin`.
 class StretchExchange {
  public:
-  StretchExchange(const Shard& shard, const Codes& codes)
-      : shard_(shard),
-        codes_(codes),
-        scratch_(shard.pool.threads()),
-        lists_(shard.pool.threads()) {}
+  explicit StretchExchange(const Shard& shard)
+      : shard_(shard), scratch_(shard.pool.threads()), lists_(shard.pool.threads()) {}
 
   void begin(std::span<const OpenNode> nodes);
 
-  // Takes this shard's rows of a stretch: `sum_at(0)` to `sum_at(count - 1)`, by rising value.
-  template <class SumAt>
-  void keep(size_t stretch, size_t count, const SumAt& sum_at, int thread) {
-    std::vector<ValueSum>& kept = scratch_[thread].kept;
-    const size_t first = kept.size();
-    Record& record = records_[stretch];
-    record.own = {thread, first, append_merged(kept, count, sum_at)};
-    if (record.bins > 0) fill(record);
-  }
+  // Takes some of this shard's rows of a stretch, in any order. They must last until the exchange.
+  void keep(size_t stretch, std::span<const ValueSum> rows, int thread);
 
   // The work is about `nanoseconds` long.
   void exchange(size_t nanoseconds);
@@ -56,34 +45,25 @@ class StretchExchange {
   };
 
   struct Record {
-    const SearchNode* node;
+    const OpenNode* open;
     const Stretch* stretch;
-    uint32_t bins = 0;  // none unless it is sifted
-    double lowest = 0, bins_per_unit = 0;
+    FineBins fine{};  // none unless it is sifted
     size_t first_pair = 0, first_list = 0;
-    struct {
-      int thread;
-      size_t first, count;
-    } own{};  // where this shard's rows are kept
+    std::vector<std::span<const ValueSum>> own{};
     std::vector<Piece> pieces{};
-
-    uint32_t bin_of(double value) const;
   };
 
   struct alignas(64) Scratch {
-    std::vector<ValueSum> kept;
-    Buffer<LiveBin> live;
+    Buffer<uint32_t> bins;
+    std::vector<ValueSum> posted;
+    BinScanner scanner;
+    ValueSorter sorter;
   };
 
-  void choose_bins(Record& record) const;
-  std::span<const ValueSum> own_rows(const Record& record) const;
-  void fill(const Record& record);
-  ScanResult scan(const Record& record, double cutoff, LiveBin* live) const;
   void sift(std::span<Record> of_one_node, Scratch& scratch) const;
   void post(const Record& record, int thread);
 
   const Shard& shard_;
-  const Codes& codes_;
   std::vector<Record> records_;
   std::vector<std::span<Record>> by_node_;
   std::vector<GradientPair> pairs_;  // two for each fine bin, as in a histogram

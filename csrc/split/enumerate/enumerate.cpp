@@ -33,14 +33,14 @@ class alignas(64) EnumerateSearch::Sweeper {
  public:
   explicit Sweeper(const Shard& shard) : shard_(shard) {}
 
-  void begin(std::span<SearchNode* const> nodes) {
+  void begin(std::span<SearchNode* const> nodes, Tag tags) {
     for (const Sweep& sweep : sweeps_) sweep_of_tag_[sweep.tag] = nullptr;
     sweeps_.clear();
     for (const SearchNode* node : nodes) {
       sweeps_.push_back({.rule = node->rule, .best = node->best, .node = node, .tag = node->tag});
     }
-    sweep_of_tag_.resize(shard_.tags.count());
-    tallies_.resize(shard_.tags.count());
+    sweep_of_tag_.resize(tags);
+    tallies_.resize(tags);
     for (Sweep& sweep : sweeps_) {
       sweep_of_tag_[sweep.tag] = &sweep;
       tallies_[sweep.tag] = {};
@@ -114,13 +114,13 @@ class alignas(64) EnumerateSearch::Sweeper {
     for (size_t place = 0; place < column.sorted.size(); ++place) {
       if ((place + 1) % kUnbrokenEntries == 0) stop_if_cancelled();
       if (place + tuning::kSweptEntriesAhead < column.sorted.size()) {
-        prefetch(column.sorted[place + tuning::kSweptEntriesAhead], tags, shard_.gradients);
+        prefetch(column.sorted[place + tuning::kSweptEntriesAhead], tags, shard_.tree.gradients);
       }
       Sweep* found = sweep_of_tag_[tags[column.sorted[place].row()]];
       if (!found) continue;
       Sweep& sweep = *found;
       if (sweep.started_for != feature_) start(sweep);
-      const GradientPair pair = shard_.gradients[column.sorted[place].row()];
+      const GradientPair pair = shard_.tree.gradients[column.sorted[place].row()];
       sweep.implicit = sweep.implicit - pair;
       if (place >= column.present) sweep.missing += pair;
     }
@@ -161,7 +161,7 @@ class alignas(64) EnumerateSearch::Sweeper {
 
   // Adds the run of ties that starts at `place` to the tallies, and returns where it ends.
   size_t tally_run(const Column column, const auto* tags, size_t place, size_t end) {
-    const GradientPair* gradients = shard_.gradients;
+    const GradientPair* gradients = shard_.tree.gradients;
     Tally* tallies = tallies_.data();
     while (true) {
       if ((place + tuning::kTallies) % kUnbrokenEntries < tuning::kTallies) stop_if_cancelled();
@@ -201,7 +201,7 @@ class alignas(64) EnumerateSearch::Sweeper {
   template <class Filter>
   void walk(const Column column, const auto* tags, size_t begin, size_t end,
             Filter worth_offering) {
-    const GradientPair* gradients = shard_.gradients;
+    const GradientPair* gradients = shard_.tree.gradients;
     Sweep* const* sweep_of_tag = sweep_of_tag_.data();
     uint32_t run_step = 0;
     const auto take = [&](size_t place) __attribute__((always_inline)) {
@@ -246,6 +246,7 @@ EnumerateSearch::EnumerateSearch(const Shard& shard, std::span<const FeatureInde
     (column.levels ? categorical_ : column.thin ? thin_ : dense_).push_back(feature);
     if (column.thin) thin_entries_ += column.sorted.size();
   }
+  if (sweeps()) tags_ = NodeTags(shard.columns.rows());
 }
 
 EnumerateSearch::~EnumerateSearch() = default;
@@ -262,7 +263,7 @@ void EnumerateSearch::sweep_each(std::span<SearchNode* const> nodes,
       };
       if (std::ranges::none_of(nodes, offered)) continue;
       const Column column = column_of(feature, thread);
-      shard_.tags.visit([&](const auto* tags) { sweepers_[thread].sweep(feature, column, tags); });
+      tags_.visit([&](const auto* tags) { sweepers_[thread].sweep(feature, column, tags); });
     }
   });
 }
@@ -276,10 +277,41 @@ bool EnumerateSearch::gathers(std::span<SearchNode* const> nodes) const {
                                       thin_entries_);
 }
 
-void EnumerateSearch::search(std::span<SearchNode* const> nodes) {
-  tally_.search(nodes, categorical_);
-  if (nodes.empty() || (dense_.empty() && thin_.empty())) return;
-  for (Sweeper& sweeper : sweepers_) sweeper.begin(nodes);
+void EnumerateSearch::tag_root(SearchNode& root) {
+  root.tag = kRootTag;
+  tags_.begin_tree();
+  const size_t rows = shard_.columns.rows();
+  const bool some_rest = root.own_rows.count < rows;
+  tags_.visit([&](auto* tags) { std::fill_n(tags, rows, some_rest ? kNoTag : kRootTag); });
+  if (!some_rest) return;
+  shard_.run(rows, root.own_rows.segments.size(),
+             [&](size_t block, int) { tags_.set(root.own_rows.segments[block], kRootTag); });
+}
+
+void EnumerateSearch::tag_children(std::span<const Family> families) {
+  size_t rows = 0;
+  for (const Family& family : families) {
+    family.larger->tag = family.parent->tag;
+    family.smaller->tag = tags_.next_tag();
+    rows += family.smaller->rows;
+  }
+  shard_.run(rows, families[0].parent->own_rows.segments.size(), [&](size_t block, int) {
+    for (const Family& family : families) {
+      tags_.set(family.smaller->own_rows.segments[block], family.smaller->tag);
+    }
+  });
+}
+
+void EnumerateSearch::find_splits(std::span<const Family> families) {
+  list_nodes_to_search(families, nodes_);
+  tally_.search(nodes_, categorical_);
+  if (!sweeps()) return;
+  families[0].parent ? tag_children(families) : tag_root(*families[0].smaller);
+  if (!nodes_.empty()) sweep_batch(nodes_);
+}
+
+void EnumerateSearch::sweep_batch(std::span<SearchNode* const> nodes) {
+  for (Sweeper& sweeper : sweepers_) sweeper.begin(nodes, tags_.count());
   const auto whole = [&](FeatureIndex feature, int) { return shard_.columns[feature]; };
   sweep_each(nodes, dense_, whole);
   if (gathers(nodes)) {

@@ -4,6 +4,7 @@
 
 #include "split/categories.h"
 #include "split/enumerate/node_entries.h"
+#include "split/enumerate/node_tags.h"
 #include "split/search.h"
 
 namespace exactgbm {
@@ -18,13 +19,18 @@ class EnumerateSearch : public Search {
   EnumerateSearch(const Shard& shard, std::span<const FeatureIndex> features);
   ~EnumerateSearch() override;
 
-  void find_splits(std::span<const Family> families) override { search(nodes_to_search(families)); }
-  // Offers each node the splits of these features.
-  void search(std::span<SearchNode* const> nodes);
+  // Offers the children the splits of these features. It must be shown every family of a tree
+  // that has a descendant to search.
+  void find_splits(std::span<const Family> families) override;
+  // Whether every batch costs a pass over some sorted columns.
+  bool sweeps() const { return !dense_.empty() || !thin_.empty(); }
 
  private:
   class Sweeper;
 
+  void tag_root(SearchNode& root);
+  void tag_children(std::span<const Family> families);
+  void sweep_batch(std::span<SearchNode* const> nodes);
   template <class ColumnOf>
   void sweep_each(std::span<SearchNode* const> nodes, std::span<const FeatureIndex> features,
                   const ColumnOf& column_of);
@@ -33,6 +39,8 @@ class EnumerateSearch : public Search {
   const Shard& shard_;
   std::vector<FeatureIndex> dense_, thin_, categorical_;
   size_t thin_entries_ = 0;
+  NodeTags tags_{0};
+  std::vector<SearchNode*> nodes_;
   std::optional<NodeEntries> gathered_;  // once a batch has been small enough
   std::vector<NodeEntries::Scratch> scratch_;
   std::vector<Sweeper> sweepers_;  // one for each thread

@@ -14,13 +14,11 @@ template <class Visit>
 void NodeEntries::for_each_entry(std::span<SearchNode* const> nodes, const Visit& visit) {
   const Table& table = shard_.columns.table();
   for (const SearchNode* node : nodes) {
-    for (size_t block = 0; block < shard_.partition.blocks(); ++block) {
-      for (RowIndex row : shard_.partition.rows(node->index, block)) {
-        table.for_each_entry(row, [&](FeatureIndex feature, double value) {
-          if (ranges_[feature].wanted) visit(feature, Entry{value, row});
-        });
-      }
-    }
+    node->own_rows.for_each([&](RowIndex row) {
+      table.for_each_entry(row, [&](FeatureIndex feature, double value) {
+        if (ranges_[feature].wanted) visit(feature, Entry{value, row});
+      });
+    });
   }
 }
 

@@ -15,32 +15,60 @@ namespace exactgbm::EXACTGBM_TARGET {
 namespace {
 
 using Pair = double __attribute__((vector_size(16), may_alias));
-using Offsets = uint32_t __attribute__((vector_size(8 * kLanes)));
+using FourOffsets = uint32_t __attribute__((vector_size(16)));
+using EightOffsets = uint32_t __attribute__((vector_size(32)));
+using SixteenOffsets = uint32_t __attribute__((vector_size(64)));
 
-constexpr size_t kOffsetLanes = 2 * kLanes;
-constexpr size_t kRowsAhead = tuning::kFilledRowsAhead, kRing = tuning::kOffsetsAhead;
+constexpr size_t kRowsAhead = tuning::kFilledRowsAhead;
 
-EXACTGBM_INLINE Offsets widen(const uint16_t* codes) {
-#if defined(__AVX512F__)
-  return Offsets(_mm512_maskz_cvtepu16_epi32(0xffff, load<__m256i>(codes)));
-#elif defined(__AVX2__)
-  return Offsets(_mm256_cvtepu16_epi32(load<__m128i>(codes)));
+#ifdef __AVX2__
+EXACTGBM_INLINE void widen(const uint16_t* codes, EightOffsets& wide) {
+  wide = EightOffsets(_mm256_cvtepu16_epi32(load<__m128i>(codes)));
+}
 #else
-  return Offsets{codes[0], codes[1], codes[2], codes[3]};
+EXACTGBM_INLINE void widen(const uint16_t* codes, FourOffsets& wide) {
+  wide = FourOffsets{codes[0], codes[1], codes[2], codes[3]};
+}
 #endif
-}
 
-EXACTGBM_INLINE Pair& pair_at(GradientPair* pairs, uint32_t byte_offset) {
-  return *reinterpret_cast<Pair*>(reinterpret_cast<char*>(pairs) + byte_offset);
+#if defined(__AVX512F__)
+EXACTGBM_INLINE void widen(const uint16_t* codes, SixteenOffsets& wide) {
+  wide = SixteenOffsets(_mm512_maskz_cvtepu16_epi32(0xffff, load<__m256i>(codes)));
 }
+using NarrowOffsets = EightOffsets;
+using WideOffsets = SixteenOffsets;
+#elif defined(__AVX2__)
+using NarrowOffsets = EightOffsets;
+using WideOffsets = EightOffsets;
+#else
+using NarrowOffsets = FourOffsets;
+using WideOffsets = FourOffsets;
+#endif
+
+// Adds to the pair at a byte offset. With two copies of the pointer, which it takes to differ, the
+// compiler folds the offset into the load and the store, and saves a quarter of the instructions.
+class Adder {
+ public:
+  explicit Adder(GradientPair* pairs) : from_(reinterpret_cast<char*>(pairs)), to_(from_) {
+    asm("" : "+r"(to_));
+  }
+  EXACTGBM_INLINE void operator()(size_t offset, Pair pair) const {
+    *reinterpret_cast<Pair*>(to_ + offset) = *reinterpret_cast<Pair*>(from_ + offset) + pair;
+  }
+
+ private:
+  char *from_, *to_;
+};
 
 // Calls add(offsets, pair) for each row, with the offsets of kVectors vectors of lanes.
-template <size_t kVectors, class Add>
+template <class Offsets, size_t kVectors, class Add>
 EXACTGBM_INLINE void for_each_row(const PanelFill& fill, const GradientPair* gradients,
                                   double factor, const RowIndex* rows, size_t count, Add add) {
+  constexpr size_t kAtOnce = sizeof(Offsets) / sizeof(uint32_t);
+  constexpr size_t kRing = tuning::kOffsetsAhead * (kVectors * kAtOnce <= 8 ? 4 : 1);
   Offsets first[kVectors], shift[kVectors], last[kVectors], bits[kVectors], start[2][kVectors];
   for (size_t v = 0; v < kVectors; ++v) {
-    const size_t lane = v * kOffsetLanes;
+    const size_t lane = v * kAtOnce;
     first[v] = load<Offsets>(fill.first + lane);
     shift[v] = load<Offsets>(fill.shift + lane);
     last[v] = load<Offsets>(fill.last_bin + lane);
@@ -48,55 +76,83 @@ EXACTGBM_INLINE void for_each_row(const PanelFill& fill, const GradientPair* gra
     start[0][v] = load<Offsets>(fill.offset + lane);
     start[1][v] = start[0][v] + load<Offsets>(fill.sign + lane);
   }
-  const uint16_t* codes = fill.codes;
-  const size_t stride = fill.stride;
+  const char* codes = reinterpret_cast<const char*>(fill.codes);
+  const size_t stride = fill.stride * sizeof(uint16_t);
   const double centre = fill.centre;
-  alignas(64) uint32_t ring[kRing][kVectors * kOffsetLanes];
+  struct alignas(64) Prepared {
+    uint32_t offsets[kVectors * kAtOnce];
+  } ring[kRing];
   const auto prefetch = [&](size_t row) __attribute__((always_inline)) {
     prefetch_far(codes + row * stride);
     prefetch_far(gradients + row);
   };
-  const auto prepare = [&](size_t row, uint32_t* offsets) __attribute__((always_inline)) {
+  const auto prepare = [&](size_t row, Prepared& into) __attribute__((always_inline)) {
     const Offsets* base = start[gradients[row].g < centre * gradients[row].h];
 #pragma GCC unroll 8
     for (size_t v = 0; v < kVectors; ++v) {
-      const Offsets bin = (widen(codes + row * stride + v * kOffsetLanes) - first[v]) >> shift[v];
-      store(offsets + v * kOffsetLanes, ((bin < last[v] ? bin : last[v]) << bits[v]) + base[v]);
+      Offsets code;
+      widen(reinterpret_cast<const uint16_t*>(codes + row * stride) + v * kAtOnce, code);
+      const Offsets bin = (code - first[v]) >> shift[v];
+      store(into.offsets + v * kAtOnce, ((bin < last[v] ? bin : last[v]) << bits[v]) + base[v]);
     }
   };
-  for (size_t i = 0; i < kRowsAhead && i < count; ++i) prefetch(rows[i]);
+  const size_t fetching = fill.fetches_ahead && count > kRowsAhead ? count - kRowsAhead : 0;
+  const size_t preparing = count > kRing ? count - kRing : 0;
+  for (size_t i = 0; fill.fetches_ahead && i < kRowsAhead && i < count; ++i) prefetch(rows[i]);
   for (size_t i = 0; i < kRing && i < count; ++i) prepare(rows[i], ring[i]);
   for (size_t i = 0; i < count; ++i) {
-    if (i + kRowsAhead < count) prefetch(rows[i + kRowsAhead]);
-    add(ring[i % kRing], factor * load<Pair>(gradients + rows[i]));
-    if (i + kRing < count) prepare(rows[i + kRing], ring[i % kRing]);
+    if (i < fetching) prefetch(rows[i + kRowsAhead]);
+    add(ring[i % kRing].offsets, factor * load<Pair>(gradients + rows[i]));
+    if (i < preparing) [[likely]]
+      prepare(rows[i + kRing], ring[i % kRing]);
+  }
+}
+
+template <size_t kWidth, class Add>
+EXACTGBM_INLINE void for_each_row(const PanelFill& fill, const GradientPair* gradients,
+                                  double factor, const RowIndex* rows, size_t count, Add add) {
+  constexpr size_t kNarrow = sizeof(NarrowOffsets) / 4, kWide = sizeof(WideOffsets) / 4;
+  constexpr size_t kNarrowVectors = (kWidth + kNarrow - 1) / kNarrow;
+  if constexpr (kNarrowVectors % (kWide / kNarrow) > 0) {
+    for_each_row<NarrowOffsets, kNarrowVectors>(fill, gradients, factor, rows, count, add);
+  } else {
+    for_each_row<WideOffsets, (kWidth + kWide - 1) / kWide>(fill, gradients, factor, rows, count,
+                                                            add);
   }
 }
 
 // Compiled for each number of lanes, so that the loop over them unrolls.
+template <size_t kWidth>
+__attribute__((noinline)) void fill_all_lanes(const PanelFill& fill, const GradientPair* gradients,
+                                              double factor, const RowIndex* rows, size_t count) {
+  for_each_row<kWidth>(fill, gradients, factor, rows, count,
+                       [add = Adder(fill.pairs)](const uint32_t* at, Pair pair) {
+#pragma GCC unroll 32
+                         for (size_t lane = 0; lane < kWidth; ++lane) add(at[lane], pair);
+                       });
+}
+
+template <size_t kWidth>
+__attribute__((noinline)) void fill_wanted_lanes(const PanelFill& fill,
+                                                 const GradientPair* gradients, double factor,
+                                                 const RowIndex* rows, size_t count) {
+  const size_t wanted = fill.wanted_lanes;
+  for_each_row<kWidth>(fill, gradients, factor, rows, count,
+                       [&, add = Adder(fill.pairs)](const uint32_t* at, Pair pair) {
+#pragma GCC unroll 4
+                         for (size_t i = 0; i < wanted; ++i) add(at[fill.wanted[i]], pair);
+                       });
+}
+
 template <size_t kWidth>
 void fill_panel(const PanelFill& fill, const GradientPair* gradients, double factor,
                 const RowIndex* rows, size_t count) {
   if constexpr (kWidth > 1) {
     if (fill.lanes < kWidth) return fill_panel<kWidth - 1>(fill, gradients, factor, rows, count);
   }
-  constexpr size_t kVectors = (kWidth + kOffsetLanes - 1) / kOffsetLanes;
-  GradientPair* pairs = fill.pairs;
-  const size_t wanted = fill.wanted_lanes;
-  if (fill.skips_lanes) {
-    return for_each_row<kVectors>(fill, gradients, factor, rows, count,
-                                  [&](const uint32_t* at, Pair pair) {
-#pragma GCC unroll 4
-                                    for (size_t i = 0; i < wanted; ++i)
-                                      pair_at(pairs, at[fill.wanted[i]]) += pair;
-                                  });
-  }
-  for_each_row<kVectors>(fill, gradients, factor, rows, count,
-                         [pairs](const uint32_t* at, Pair pair) {
-#pragma GCC unroll 32
-                           for (size_t lane = 0; lane < kWidth; ++lane)
-                             pair_at(pairs, at[lane]) += pair;
-                         });
+  const auto kernel =
+      fill.skips_lanes ? fill_wanted_lanes<(kWidth + 7) / 8 * 8> : fill_all_lanes<kWidth>;
+  kernel(fill, gradients, factor, rows, count);
 }
 
 void fill_thin(const size_t* row_starts, const uint32_t* row_pairs, GradientPair* pairs,
@@ -112,6 +168,16 @@ void fill_thin(const size_t* row_starts, const uint32_t* row_pairs, GradientPair
       reinterpret_cast<Pair*>(pairs)[row_pairs[entry]] += added;
     }
   }
+}
+
+GradientPair sum(const GradientPair* pairs, size_t count) {
+  Doubles sums{};
+  size_t i = 0;
+  for (; i + kLanes / 2 <= count; i += kLanes / 2) sums += load(pairs + i);
+  GradientPair all{};
+  for (; i < count; ++i) all += pairs[i];
+  for (int lane = 0; lane < kLanes; lane += 2) all += {sums[lane], sums[lane + 1]};
+  return all;
 }
 
 void add(GradientPair* pairs, const GradientPair* more, size_t count) {
@@ -151,6 +217,6 @@ void subtract(const Subtraction& job) {
 
 }  // namespace
 
-const FillKernels kFillKernels = {fill_panel<PanelFill::kMostLanes>, fill_thin, add, subtract};
+const FillKernels kFillKernels = {fill_panel<PanelFill::kMostLanes>, fill_thin, sum, add, subtract};
 
 }  // namespace exactgbm::EXACTGBM_TARGET

@@ -6,7 +6,7 @@
 
 namespace exactgbm {
 
-// The columns of a panel, a lane each, and how their codes turn into pairs:
+// Some lanes of a panel, and how their codes turn into pairs:
 //   bin = min((code - first) >> shift, last_bin)
 //   byte offset = (bin << bin_bits) + offset + (u < 0 ? sign : 0)
 struct PanelFill {
@@ -21,6 +21,7 @@ struct PanelFill {
   bool skips_lanes;  // otherwise the others are filled too
   GradientPair* pairs;
   double centre;
+  bool fetches_ahead;
 };
 
 // In place: adds up each `group` of the bins [begin, end), and takes away the same bin of
@@ -39,6 +40,7 @@ struct FillKernels {
   void (*fill_thin)(const size_t* row_starts, const uint32_t* row_pairs, GradientPair* pairs,
                     const GradientPair* gradients, double factor, const RowIndex* rows,
                     size_t count);
+  GradientPair (*sum)(const GradientPair* pairs, size_t count);
   void (*add)(GradientPair* pairs, const GradientPair* more, size_t count);
   void (*subtract)(const Subtraction& subtraction);
 };

@@ -4,7 +4,8 @@
 
 namespace exactgbm {
 
-// Some columns of a job, within a panel or all the thin ones, and one part of its row blocks.
+// Some columns of a job, whole lanes of a panel or all the thin ones, and one part of its row
+// blocks.
 struct FillTask {
   size_t job;
   size_t begin, end;
@@ -34,8 +35,8 @@ class FillSchedule {
   };
 
   void list_wholes(std::span<const FillJob> jobs);
-  void add_parts(const Whole& whole, size_t task_time);
-  void add_slices(const Whole& whole, size_t task_time);
+  void add_tasks(const Whole& whole, size_t task_time);
+  FillTask slice_of(FillTask task, size_t slice, size_t slices, double place) const;
   size_t most_slices(const FillTask& task) const;
   void add_completions(const FillTask& task);
 

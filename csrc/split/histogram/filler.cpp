@@ -5,39 +5,18 @@
 #include <cstring>
 
 #include "split/histogram/fill_kernels.h"
+#include "split/histogram/lane_fill.h"
 
 namespace exactgbm {
 namespace {
 
-PanelFill describe(const Panel& panel, size_t begin, size_t end, const Histogram& histogram,
-                   GradientPair* pairs) {
-  PanelFill fill{};
-  fill.codes = panel.codes.data() + (begin - panel.first);
-  fill.stride = panel.stride;
-  fill.lanes = end - begin;
-  fill.pairs = pairs + histogram.windows[begin].offset;
-  fill.centre = histogram.centre;
-  for (size_t lane = 0; lane < fill.lanes; ++lane) {
-    const Window& window = histogram.windows[begin + lane];
-    fill.first[lane] = window.first;
-    fill.shift[lane] = window.shift;
-    fill.last_bin[lane] = missing_bin(window.bins);
-    fill.bin_bits[lane] = window.many_valued ? 5 : 4;
-    fill.offset[lane] = (window.offset - histogram.windows[begin].offset) * sizeof(GradientPair);
-    fill.sign[lane] = window.many_valued ? sizeof(GradientPair) : 0;
-    if (window.bins > 0) fill.wanted[fill.wanted_lanes++] = lane;
-  }
-  fill.skips_lanes = CostModel::skips_lanes(fill.wanted_lanes, fill.lanes);
-  return fill;
-}
-
 // Whether each of the columns that has bins counts every row of the node once.
-[[maybe_unused]] bool adds_up(BinnedNode binned, const FillTask& task) {
+[[maybe_unused]] bool adds_up(const SearchNode& node, const FillTask& task) {
   for (size_t column = task.begin; column < task.end; ++column) {
-    const uint32_t bins = binned.histogram->windows[column].bins;
-    GradientPair rest = binned.node->rule.total - binned.histogram->missing(column);
+    const uint32_t bins = node.histogram->windows[column].bins;
+    GradientPair rest = node.rule.total - node.histogram->missing(column);
     for (uint32_t bin = 0; bin < bins; ++bin) {
-      const GradientPair sum = binned.histogram->sum(column, bin);
+      const GradientPair sum = node.histogram->sum(column, bin);
       if (sum.h < 0) return false;
       rest = rest - sum;
     }
@@ -52,48 +31,39 @@ void Filler::take_later_parts(std::span<const FillJob> jobs) {
   later_parts_.resize(std::max(later_parts_.size(), jobs.size()));
   for (size_t job = 0; job < jobs.size(); ++job) {
     for (size_t part = 1; part < schedule_.parts_of(job); ++part) {
-      later_parts_[job].push_back(store_.take(jobs[job].histogram().windows, 0));
+      later_parts_[job].push_back(
+          store_.take(jobs[job].histogram().windows, jobs[job].histogram().centre));
     }
   }
 }
 
 void Filler::give_back_later_parts(size_t jobs) {
-  for (std::vector<Histogram>& parts : std::span(later_parts_).first(jobs)) {
-    for (Histogram& part : parts) store_.give_back(part);
+  for (std::vector<Histogram*>& parts : std::span(later_parts_).first(jobs)) {
+    for (Histogram*& part : parts) store_.give_back(part);
     parts.clear();
   }
 }
 
 void Filler::add_rows(const FillJob& job, const FillTask& task) const {
-  const Histogram& into = task.part ? later_parts_[task.job][task.part - 1] : job.histogram();
+  const Histogram& into = task.part ? *later_parts_[task.job][task.part - 1] : job.histogram();
   GradientPair* pairs = into.pairs.data();
   const PairRange range = job.histogram().range_of(task.begin, task.end);
   if (!job.sibling) std::memset(pairs + range.first, 0, range.count * sizeof(GradientPair));
   const double factor = job.sibling ? -1 : 1;
-  const auto for_each_block = [&](const auto& fill_rows) {
-    const size_t blocks = shard_.partition.blocks(), end = blocks * (task.part + 1) / task.parts;
-    for (size_t block = blocks * task.part / task.parts; block < end; ++block) {
-      fill_rows(shard_.partition.rows(job.source(), block));
-    }
-  };
-  if (task.begin < codes_.thin_columns) {
-    return for_each_block([&](std::span<const RowIndex> rows) {
-      fill_kernels().fill_thin(codes_.thin_row_starts.data(), codes_.thin_pairs.data(), pairs,
-                               shard_.gradients, factor, rows.data(), rows.size());
-    });
+  const auto segments = job.source().part(task.part, task.parts);
+  if (task.begin >= codes_.thin_columns) {
+    return fill_lanes(codes_, task.begin, task.end, into, segments, shard_.tree.gradients, factor);
   }
-  const Panel& panel = codes_.panels[(task.begin - codes_.thin_columns) / kPanelWidth];
-  const PanelFill fill = describe(panel, task.begin, task.end, job.histogram(), pairs);
-  if (fill.wanted_lanes == 0) return;
-  for_each_block([&](std::span<const RowIndex> rows) {
-    fill_kernels().fill_panel(fill, shard_.gradients, factor, rows.data(), rows.size());
-  });
+  for (const auto rows : segments) {
+    fill_kernels().fill_thin(codes_.thin_row_starts.data(), codes_.thin_pairs.data(), pairs,
+                             shard_.tree.gradients, factor, rows.data(), rows.size());
+  }
 }
 
 void Filler::add_later_parts(const FillJob& job, const FillTask& task) const {
   const PairRange range = job.histogram().range_of(task.begin, task.end);
-  for (const Histogram& part : later_parts_[task.job]) {
-    fill_kernels().add(&job.histogram().pairs[range.first], &part.pairs[range.first], range.count);
+  for (const Histogram* part : later_parts_[task.job]) {
+    fill_kernels().add(&job.histogram().pairs[range.first], &part->pairs[range.first], range.count);
   }
 }
 
@@ -111,7 +81,7 @@ void Filler::add_implicit_runs(const FillJob& job, const FillTask& task) const {
     const CodedColumn& coded = codes_.columns[column];
     GradientPair* pairs = job.histogram().pairs_of(column);
     const uint32_t missing = missing_bin(coded.codes);
-    GradientPair rest = job.filled.node->rule.total - pairs[missing];
+    GradientPair rest = job.filled->rule.total - pairs[missing];
     for (uint32_t bin = 0; bin < coded.codes; ++bin) rest = rest - pairs[bin];
     pairs[std::min<uint32_t>(coded.implicit, missing)] += rest;
   }
@@ -120,14 +90,14 @@ void Filler::add_implicit_runs(const FillJob& job, const FillTask& task) const {
 void Filler::complete(const FillJob& job, const FillTask& task, const Done& done,
                       int thread) const {
   add_implicit_runs(job, task);
-  assert(adds_up(job.filled, task));
-  done(*job.filled.node, task.begin, task.end, thread);
+  assert(adds_up(*job.filled, task));
+  done(*job.filled, task.begin, task.end, thread);
   if (!job.derived) return;
   for (size_t column = task.begin; column < task.end; ++column) {
-    job.derived.histogram->subtract(column, job.histogram());
+    job.derived->histogram->subtract(column, job.histogram());
   }
-  assert(adds_up(job.derived, task));
-  done(*job.derived.node, task.begin, task.end, thread);
+  assert(adds_up(*job.derived, task));
+  done(*job.derived, task.begin, task.end, thread);
 }
 
 void Filler::fill(std::span<const FillJob> jobs, const Done& done) {

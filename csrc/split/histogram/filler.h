@@ -35,7 +35,7 @@ class Filler {
   const Codes& codes_;
   HistogramStore& store_;
   FillSchedule schedule_;
-  std::vector<std::vector<Histogram>> later_parts_;  // by job; the first part is the job's own
+  std::vector<std::vector<Histogram*>> later_parts_;  // by job; the first part is the job's own
   JointSum joint_sum_;
 };
 

@@ -62,7 +62,7 @@ void Histogram::subtract(size_t column, const Histogram& smaller_child) {
 
 size_t count_pairs(std::span<const Window> windows) {
   size_t pairs = 1;
-  for (const Window& window : windows) pairs += window.pairs();
+  for (const Window& window : windows) pairs += window.joint_pairs + window.pairs();
   return pairs;
 }
 

@@ -9,6 +9,7 @@
 //   others       |  .  |  .  | ... | padding | missing     |
 #pragma once
 
+#include <atomic>
 #include <span>
 #include <vector>
 
@@ -24,6 +25,7 @@ struct Window {
   uint8_t shift;
   bool many_valued;
   uint16_t occupied_begin, occupied_end;  // the bins outside are empty
+  uint16_t joint_pairs = 0;               // before the first pair, if the column starts a bundle
 
   uint32_t pairs() const { return pairs_for(bins, many_valued); }
   uint32_t code_of(uint32_t bin) const { return first + (bin << shift); }
@@ -37,13 +39,14 @@ struct Histogram {
   std::vector<Window> windows;  // like Codes::columns
   Buffer<GradientPair> pairs;
   double centre = 0;
+  std::atomic<size_t>* lender = nullptr;  // the count of lent bytes that it is in
 
-  explicit operator bool() const { return pairs.size() > 0; }
   GradientPair* pairs_of(size_t column) const { return &pairs[windows[column].offset]; }
   // The pairs of the columns [begin, end), before any subtraction has moved them.
   PairRange range_of(size_t begin, size_t end) const {
     const Window &first = windows[begin], &last = windows[end - 1];
-    return {first.offset, last.offset + last.pairs() - first.offset};
+    const size_t start = first.offset - first.joint_pairs;
+    return {start, last.offset + last.pairs() - start};
   }
 
   GradientPair sum(size_t column, uint32_t bin) const {

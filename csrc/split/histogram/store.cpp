@@ -2,40 +2,46 @@
 
 #include <bit>
 #include <new>
+#include <utility>
 
 namespace exactgbm {
 
-Histogram& HistogramStore::of(NodeIndex node) {
-  if (std::ssize(by_node_) <= node) by_node_.resize(node + 1);
-  return by_node_[node];
+void HistogramStore::keep_spare(Histogram& histogram) {
+  spare_[std::bit_width(histogram.pairs.size())].push_back(&histogram);
 }
 
-Histogram HistogramStore::take(std::span<const Window> windows, double centre) {
+void HistogramStore::begin_tree() {
+  for (std::vector<Histogram*>& spare : spare_) spare.clear();
+  for (Histogram& histogram : owned_) keep_spare(histogram);
+  lent_bytes_ = 0;
+}
+
+Histogram* HistogramStore::take(std::span<const Window> windows, double centre) {
   const size_t pairs = count_pairs(windows);
   if (pairs > UINT32_MAX) throw std::bad_alloc();
-  std::vector<Histogram>& spare = spare_[std::bit_width(pairs)];
-  Histogram histogram;
+  std::vector<Histogram*>& spare = spare_[std::bit_width(pairs)];
   if (spare.empty()) {
-    histogram.pairs = Buffer<GradientPair>(2 * std::bit_floor(pairs) - 1);
-  } else {
-    histogram = std::move(spare.back());
-    spare.pop_back();
+    keep_spare(
+        owned_.emplace_back(Histogram{{}, Buffer<GradientPair>(2 * std::bit_floor(pairs) - 1)}));
   }
-  histogram.centre = centre;
-  histogram.windows.assign(windows.begin(), windows.end());
+  Histogram* histogram = spare.back();
+  spare.pop_back();
+  histogram->centre = centre;
+  histogram->windows.assign(windows.begin(), windows.end());
   uint32_t offset = 0;
-  for (Window& window : histogram.windows) {
-    window.offset = offset;
-    offset += window.pairs();
+  for (Window& window : histogram->windows) {
+    window.offset = offset + window.joint_pairs;
+    offset = window.offset + window.pairs();
   }
-  lent_bytes_ += histogram.pairs.span().size_bytes();
+  histogram->lender = &lent_bytes_;
+  lent_bytes_ += histogram->pairs.span().size_bytes();
   return histogram;
 }
 
-void HistogramStore::give_back(Histogram& histogram) {
+void HistogramStore::give_back(Histogram*& histogram) {
   if (!histogram) return;
-  lent_bytes_ -= histogram.pairs.span().size_bytes();
-  spare_[std::bit_width(histogram.pairs.size())].push_back(std::move(histogram));
+  *histogram->lender -= histogram->pairs.span().size_bytes();
+  keep_spare(*std::exchange(histogram, nullptr));
 }
 
 }  // namespace exactgbm

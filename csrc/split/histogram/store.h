@@ -7,21 +7,27 @@
 
 namespace exactgbm {
 
-// Holds the histograms of a tree's nodes, and keeps the memory of those that are given back.
+// Lends histograms out, and keeps the memory of those that are given back.
+//
+// One that another store lent may be given back here too, and is then used here until the tree
+// ends. So threads pass nodes to each other without sharing a store.
 class HistogramStore {
  public:
-  // A node's histogram, which is empty until it is given one. The reference lasts.
-  Histogram& of(NodeIndex node);
+  // Takes back all that it lent, and lets go of the others.
+  void begin_tree();
 
   // Sets the windows' offsets. The pairs are undefined.
-  Histogram take(std::span<const Window> windows, double centre);
-  void give_back(Histogram& histogram);
+  Histogram* take(std::span<const Window> windows, double centre);
+  // Leaves the pointer null. It may be null already.
+  void give_back(Histogram*& histogram);
   size_t lent_bytes() const { return lent_bytes_; }
 
  private:
-  std::deque<Histogram> by_node_;
-  std::array<std::vector<Histogram>, 64> spare_;  // by the logarithm of their size
-  size_t lent_bytes_ = 0;
+  void keep_spare(Histogram& histogram);
+
+  std::deque<Histogram> owned_;
+  std::array<std::vector<Histogram*>, 34> spare_;  // by the logarithm of their size
+  std::atomic<size_t> lent_bytes_ = 0;
 };
 
 }  // namespace exactgbm

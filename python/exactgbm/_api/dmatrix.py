@@ -26,7 +26,7 @@ _FLOAT_FIELDS = {
 
 
 class DMatrix:
-    """Features with their labels and weights. It keeps a copy, and presorts on first training.
+    """Features with their labels and weights. It keeps a copy, which the first training prepares.
 
     Args:
         data: Shape (rows, features): a NumPy array, a list of rows, a SciPy sparse matrix, or a

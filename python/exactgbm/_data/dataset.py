@@ -28,7 +28,7 @@ Ranks = Mapping[int, tuple[int, ...]]
 
 @dataclass(frozen=True)
 class TrainingSet:
-    """The rows of non-zero weight, presorted. `kept` has their indices, or is None for all rows."""
+    """The rows of non-zero weight, prepared. `kept` has their indices, or is None for all rows."""
 
     schema: Schema
     table: _core.Table
@@ -44,7 +44,7 @@ class TrainingSet:
 
 
 class Dataset:
-    """Features and targets, with the presorted columns of their last training.
+    """Features and targets, with the prepared columns of their last training.
 
     `features` and `targets` are replaced and never changed. So datasets can share them, and whoever
     has kept one can tell by identity whether it is still current. `targets` covers all rows, those
@@ -56,7 +56,7 @@ class Dataset:
     ) -> None:
         self.features, self.targets, self.declared_types = features, targets, declared_types
         self._lock = ForkSafeLock()
-        self._presorted: tuple[Features, Schema | None, TrainingSet] | None = None
+        self._prepared: tuple[Features, Schema | None, TrainingSet] | None = None
         self._has_unchecked_text = False
 
     @staticmethod
@@ -139,21 +139,21 @@ class Dataset:
             if targets.rows == 0 and not is_shard:
                 cause = "the data has no rows" if kept is None else "all weights are zero"
                 raise ValueError(f"there is nothing to train on: {cause}")
-            if self._presorted is not None:
-                old_source, old_request, old = self._presorted
+            if self._prepared is not None:
+                old_source, old_request, old = self._prepared
                 same_rows = np.array_equal(old.kept, kept)  # type: ignore[arg-type]
                 same_codes = schema in (old_request, old.schema) and ranks == old.ranks
                 if old_source is source and same_rows and same_codes:
                     return replace(old, targets=targets)
                 del old
-                self._presorted = None  # frees the old columns before the new ones are made
+                self._prepared = None  # frees the old columns before the new ones are made
             features, full = _for_training(source, kept, schema)
             cells = features.recoded(full, reuse=kept is not None)
             table = cells.table()
             counts = [0 if at in ranks else count for at, count in enumerate(full.level_counts)]
             columns = _core.Columns(_ranked(cells, ranks) or table, counts, context)
             result = TrainingSet(full, table, columns, targets, kept, ranks)
-            self._presorted = source, schema, result
+            self._prepared = source, schema, result
             return result
 
 

@@ -103,7 +103,7 @@ class Session:
         self.model.forest.add_margins(self.rows.table, self.kept_margins, begin, end, self.context)
 
     def _start(self) -> None:
-        """Presort the rows, make a model if there is none, and work out its margins."""
+        """Prepare the rows, make a model if there is none, and work out its margins."""
         self._rounds = None
         model, params, place = self.state.model, self.state.params, self._place
         check_combination(params, custom_objective=self.obj is not None)

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "data/codes.h"
-#include "partition/row_sorter.h"
+#include "data/range_coder.h"
+#include "gradients/value_sorter.h"
 #include "support/problems.h"
 
 namespace exactgbm {
@@ -51,21 +51,56 @@ TEST(Presort, OrdersValuesMarksRunsAndPutsMissingLast) {
   }
 }
 
-TEST(RowSorter, AgreesWithTheStandardSort) {
+TEST(ValueSorter, AgreesWithTheStandardSort) {
   for (size_t count : {0, 5, 40, 900}) {
     for (bool finite : {false, true}) {
       std::vector<double> values = awkward_values<double>(count);
       std::erase_if(values, [&](double value) {
         return std::isnan(value) || (finite && std::fabs(value) > 9);
       });
-      std::vector<RowIndex> rows;
-      for (size_t row = 0; row < values.size(); ++row) rows.push_back(row);
-      RowSorter().sort({values.data(), true}, rows);
+      std::vector<ValueSum> sums;
+      for (double value : values) sums.push_back({value, 0, 1});
+      ValueSorter().sort(sums);
       std::vector<double> sorted;
-      for (RowIndex row : rows) sorted.push_back(values[row]);
+      for (const ValueSum& sum : sums) sorted.push_back(sum.value);
       std::ranges::sort(values);
       EXPECT_EQ(sorted, values);
     }
+  }
+}
+
+TEST(RangeCoder, NeverLetsACodeFallWhateverTheSample) {
+  std::vector<double> values = awkward_values<double>(3000);
+  std::erase_if(values, [](double value) { return std::isnan(value); });
+  std::ranges::sort(values);
+  const std::vector<double> samples[] = {values, {}, {0.5}, {-INFINITY, INFINITY}, {0, 0x1p-1074}};
+  for (const std::vector<double>& sample : samples) {
+    std::vector<Code> codes(values.size());
+    Presorter presorter;
+    Quantiles quantiles(sample, sample.size() == values.size() ? 1 : 7, presorter);
+    quantiles.set_tails(quantiles.find_tails({values.data(), true}, values.size()), presorter);
+    const std::vector<double> ranges =
+        RangeCoder(quantiles, 512).code({values.data(), true}, codes);
+    ASSERT_TRUE(std::ranges::is_sorted(codes));
+    for (size_t i = 0; i < values.size(); ++i) {
+      const auto own = std::ranges::equal_range(codes, codes[i]);
+      ASSERT_EQ(ranges.at(2 * codes[i]), values[own.begin() - codes.begin()]);
+      ASSERT_EQ(ranges.at(2 * codes[i] + 1), values[own.end() - codes.begin() - 1]);
+    }
+  }
+}
+
+TEST(Codes, GiveTheOutermostValuesOneEachAlthoughTheyComeFromASample) {
+  const Problem problem = mixed_problem(150000, 1);
+  ThreadPool pool(2);
+  Peers alone;
+  Columns columns(problem.table(), problem.levels, pool);
+  const CodedColumn& rising =
+      *std::ranges::find(columns.codes(pool, alone)->columns, 5, &CodedColumn::feature);
+  ASSERT_GT(CostModel::sample_step(problem.rows, rising.codes), 2u);
+  for (double value : {0, 1, 2, 149997, 149998, 149999}) {
+    const size_t code = std::ranges::lower_bound(rising.highest, value) - rising.highest.begin();
+    EXPECT_EQ(rising.lowest[code], rising.highest[code]) << value;
   }
 }
 
@@ -76,11 +111,11 @@ TEST(Codes, FollowTheValuesAndGiveAHeavyOneACodeToItself) {
   Columns columns(problem.table(), problem.levels, pool);
   const Codes& codes = *columns.codes(pool, alone);
   const Panel& panel = codes.panels.at(0);
-  for (size_t f = 0; f < problem.levels.size(); ++f) {
-    const CodedColumn& coded = codes.columns[f];
+  for (const CodedColumn& coded : codes.columns) {
+    const FeatureIndex f = coded.feature;
     EXPECT_EQ(coded.many_valued, f != 1);
     for (size_t row = 0; row < problem.rows; ++row) {
-      const Code code = panel.codes[row * panel.stride + f];
+      const Code code = panel.codes[row * panel.stride + coded.lane];
       const double value = problem.at(row, f);
       ASSERT_EQ(code == kMissingCode, std::isnan(value));
       if (code == kMissingCode) continue;

@@ -8,7 +8,7 @@ namespace {
 size_t expect_on_shards(const Problem& problem, const TreeParams& params,
                         const std::vector<size_t>& starts, bool sift,
                         const std::vector<uint64_t>& expected) {
-  const ForcedChoice sifting(Choice::kSift, sift);
+  const ForcedChoice sifting(Choice::kSiftJointly, sift);
   const JointGrowth joint = grow_on_shards(problem, params, starts);
   for (const Growth& growth : joint.by_shard) {
     EXPECT_TRUE(bits_of(growth.trees) == expected) << (sift ? "with" : "without") << " sifting";
@@ -94,7 +94,7 @@ TEST(Shards, SiftWhereAMonotoneConstraintForbidsTheBestEdge) {
 TEST(Shards, MayDifferInTheirInstructionSets) {
   const Problem problem = mixed_problem(12000, 21, true);
   const std::vector<uint64_t> expected = bits_of(grow(problem, {}, 1, 3).trees);
-  const ForcedChoice sifting(Choice::kSift, true);
+  const ForcedChoice sifting(Choice::kSiftJointly, true);
   const JointGrowth joint = grow_on_shards(problem, {}, {0, 4000, 8000}, supported_simd());
   for (const Growth& growth : joint.by_shard) EXPECT_TRUE(bits_of(growth.trees) == expected);
 }

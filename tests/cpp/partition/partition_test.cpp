@@ -1,8 +1,9 @@
 #include <algorithm>
 #include <numeric>
 
-#include "partition/partition_kernels.h"
+#include "partition/key_divider.h"
 #include "support/problems.h"
+#include "tuning/choice.h"
 
 namespace exactgbm {
 namespace {
@@ -20,9 +21,10 @@ void check_kernels(size_t count, bool missing_left) {
   for (RowIndex row : rows) {
     if (values[row] <= 2) highest_left = std::max<double>(highest_left, values[row]);
     if (values[row] > 2) lowest_right = std::min<double>(lowest_right, values[row]);
-    if (values[row] >= -3 && values[row] <= 2) inside.push_back(row);
+    if ((values[row] >= -3 && values[row] <= 2) || values[row] == 5) inside.push_back(row);
   }
-  const size_t picked = partition_kernels().pick(column, -3, 2, rows.data(), count, spare.data());
+  const size_t picked =
+      partition_kernels().pick(column, {-3, 2}, {5, 5}, rows.data(), count, spare.data());
   EXPECT_EQ(std::vector(spare.begin(), spare.begin() + picked), inside);
 
   std::vector<RowIndex> expected = rows;
@@ -48,18 +50,108 @@ TEST(PartitionKernels, AgreeWithTheStandardAlgorithms) {
   });
 }
 
-TEST(NodeTags, KeepTheirValuesWhenTheyOutgrowAByte) {
-  constexpr RowIndex kTagged = 600;
-  NodeTags tags(kTagged);
-  std::vector<RowIndex> all(kTagged);
-  std::iota(all.begin(), all.end(), 0);
-  for (int tree = 0; tree < 2; ++tree) {
-    tags.begin_tree();
-    tags.set(all, kRootTag);
-    for (RowIndex row = 1; row < kTagged; ++row) tags.set({&row, 1}, tags.next_tag());
-    for (RowIndex row = 0; row < kTagged; ++row) ASSERT_EQ(tags[row], kRootTag + row);
-    EXPECT_EQ(tags.count(), kRootTag + kTagged);
+// Every `spacing`-th row, on average.
+std::vector<RowIndex> some_rows(size_t rows, double spacing, uint64_t seed) {
+  Random random(seed);
+  std::vector<RowIndex> chosen;
+  for (RowIndex row = 0; row < rows; ++row) {
+    if (random.uniform() * spacing < 1) chosen.push_back(row);
   }
+  return chosen;
+}
+
+TEST(PartitionKernels, PickByCodesWhatAPlainLoopPicks) {
+  constexpr size_t kCodedRows = 700;
+  for_each_simd([] {
+    for (size_t lanes : {1, 8, 9, 16, 17, 32}) {
+      Random random(lanes);
+      const auto draw = [&](int most) { return static_cast<uint16_t>(most * random.uniform()); };
+      std::vector<uint16_t> codes(kCodedRows * std::bit_ceil(lanes) + 32);
+      for (uint16_t& code : codes) code = random.uniform() < 0.1 ? kMissingCode : draw(300);
+      PanelRanges ranges{codes.data(), std::bit_ceil(lanes), lanes, {}, {}};
+      for (size_t i = 0; i < 2 * lanes; ++i) {
+        ranges.first[i % 2][i / 2] = draw(300);
+        ranges.width[i % 2][i / 2] = draw(12);
+      }
+      const std::vector<RowIndex> rows = some_rows(kCodedRows, 2, lanes);
+      std::vector<RowIndex> near(rows.size()), hits(rows.size()), picked(rows.size());
+      const size_t count = partition_kernels().pick_by_codes(ranges, rows.data(), rows.size(),
+                                                             near.data(), hits.data());
+      for (size_t lane = 0; lane < lanes; ++lane) {
+        std::vector<RowIndex> expected;
+        std::ranges::copy_if(rows, std::back_inserter(expected), [&](RowIndex row) {
+          const int code = codes[row * ranges.stride + lane];
+          const auto within = [&](int i) {
+            return code >= ranges.first[i][lane] &&
+                   code < ranges.first[i][lane] + ranges.width[i][lane];
+          };
+          return within(0) || within(1);
+        });
+        const size_t own =
+            partition_kernels().pick_lane(lane, hits.data(), near.data(), count, picked.data());
+        EXPECT_EQ(std::vector(picked.begin(), picked.begin() + own), expected);
+      }
+    }
+  });
+}
+
+TEST(KeyKernels, PickAndCombWhatAPlainLoopPicks) {
+  Random random(1);
+  std::vector<Key> by_row(3000 + kKeyPadding);
+  for (Key& key : by_row) key = static_cast<Key>(256 * random.uniform());
+  KeySet set;
+  for (Interval keys : {Interval{0, 0}, {30, 33}, {127, 140}, {250, kHighestKey}}) set.add(keys);
+  for_each_simd([&] {
+    for (double spacing : {1, 3, 50}) {
+      const std::vector<RowIndex> rows = some_rows(3000, spacing, 2);
+      std::vector<RowIndex> expected, picked(rows.size());
+      std::vector<uint8_t> keys(rows.size()), left_out(rows.back() + 1 - rows[0], 255);
+      for (RowIndex row : rows) {
+        const Key key = by_row[row];
+        const bool in_set = key == 0 || (key >= 30 && key <= 33) || (key >= 127 && key <= 140) ||
+                            (key >= 250 && key <= kHighestKey);
+        if (in_set) expected.push_back(row);
+        left_out[row - rows[0]] = 0;
+      }
+      const KeyKernels& kernels = key_kernels();
+      kernels.gather(by_row.data(), rows.data(), rows.size(), keys.data());
+      size_t count = kernels.pick(keys.data(), set, rows.data(), rows.size(), picked.data());
+      EXPECT_EQ(std::vector(picked.begin(), picked.begin() + count), expected);
+      count = kernels.comb(by_row.data(), set, left_out.data(), rows[0], left_out.size(),
+                           picked.data());
+      EXPECT_EQ(std::vector(picked.begin(), picked.begin() + count), expected);
+    }
+  });
+}
+
+TEST(KeyDivider, AgreesWithDividingByValues) {
+  Problem problem = mixed_problem(6000, 2);
+  for (size_t row = 0; row < 40; ++row) problem.cells[97 * row] = row % 2 ? INFINITY : -INFINITY;
+  ThreadPool pool(1);
+  Peers alone;
+  Columns columns(problem.table(), problem.levels, pool);
+  const ForcedChoice keys(Choice::kMakeKeys, true), always(Choice::kDivideByKeys, true);
+  const Codes& codes = *columns.codes(pool, alone);
+  for_each_simd([&] {
+    for (uint64_t seed = 0; seed < 360; ++seed) {
+      const FeatureIndex feature = seed % 6;
+      std::vector<RowIndex> rows =
+          some_rows(problem.rows, std::array{1, 2, 7, 13, 40, 900}[seed / 6 % 6], seed);
+      std::vector<RowIndex> expected = rows, spare(rows.size());
+      const double cut =
+          seed == 0 ? -INFINITY : problem.at(seed * 13, feature) + (seed % 7 == 0) * 1e-3;
+      const Values values = columns[feature].by_row;
+      const bool missing_left = seed % 5 < 2;
+      const Division plain = partition_kernels().divide(values, cut, missing_left, expected.data(),
+                                                        rows.size(), spare.data());
+      const Division keyed = *KeyDivider().divide(*codes.keyed[feature], values, cut, missing_left,
+                                                  rows, spare.data());
+      ASSERT_EQ(rows, expected) << seed;
+      ASSERT_EQ(keyed.left_rows, plain.left_rows);
+      ASSERT_EQ(keyed.highest_left, plain.highest_left) << seed;
+      ASSERT_EQ(keyed.lowest_right, plain.lowest_right) << seed;
+    }
+  });
 }
 
 // A shard of floats gets its limits from the other shards' doubles.
@@ -70,7 +162,8 @@ TEST(PartitionKernels, DoNotRoundALimitAcrossAValue) {
     std::vector<RowIndex> rows(values.size()), spare(values.size());
     std::iota(rows.begin(), rows.end(), 0);
     const auto picked = [&](double low, double high) {
-      return partition_kernels().pick(column, low, high, rows.data(), rows.size(), spare.data());
+      return partition_kernels().pick(column, {low, high}, {low, high}, rows.data(), rows.size(),
+                                      spare.data());
     };
     EXPECT_EQ(picked(1, 1), rows.size());
     EXPECT_EQ(picked(1 + 1e-12, 2), 0u);

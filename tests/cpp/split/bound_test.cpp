@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "data/codes.h"
-#include "split/bounded/bound_kernels.h"
+#include "split/bounded/bin_scanner.h"
 #include "support/problems.h"
 
 namespace exactgbm {
@@ -43,30 +43,66 @@ BinnedRows binned_rows(uint64_t seed, double mean, double spread, bool ridge_onl
 
 // Scans each bin by itself with the cutoff at each of its scores: even a tie must keep it alive.
 void expect_no_threshold_is_pruned(const BinnedRows& binned) {
+  BinScanner scanner;
   GradientPair before{};
   for (uint32_t bin = 0; bin < kBins; ++bin) {
     const std::span rows = std::span(binned.rows).subspan(bin * binned.each, binned.each);
     std::vector<GradientPair> pairs(pairs_for(1, true));
     for (GradientPair row : rows) pairs[row.g < binned.centre * row.h] += row;
-    const BinScan scan{&binned.rule,
-                       pairs.data(),
-                       0,
-                       1,
-                       true,
-                       binned.direction,
-                       binned.centre,
-                       before,
-                       binned.rule.total.h - before.h};
+    const BinScan scan{
+        {&binned.rule, binned.direction, before, {}}, pairs.data(), 0, 1, true, binned.centre};
     for (GradientPair row : rows) {
       before += row;
       const double score = score_of(binned.rule, before.g, before.h, binned.direction);
       if (score <= binned.rule.floor) continue;
-      LiveBin live[8];
-      const ScanResult result = bound_kernels().scan(scan, score, live);
-      ASSERT_EQ(result.live_bins, 1u);
-      ASSERT_GE(result.highest_bound, score);
+      ASSERT_EQ(scanner.scan(scan, score).live_bins, 1u);
+      ASSERT_GE(scanner.live()[0].bound, score);
     }
   }
+}
+
+// Scans all bins at once, with the last `missing_bins` of them as missing values. The cutoff must
+// not rise above the best score, and every bin that holds that score must stay live.
+void expect_the_best_to_stay_live(const BinnedRows& binned, uint32_t missing_bins) {
+  const uint32_t bins = kBins - missing_bins;
+  const size_t present = bins * binned.each;
+  std::vector<GradientPair> pairs(pairs_for(bins, true));
+  GradientPair missing{}, below{};
+  for (GradientPair row : std::span(binned.rows).subspan(present)) missing += row;
+  const ThresholdOffers offers{binned.rule, 0, binned.direction, missing};
+  std::vector<double> best_in(bins, kNoScore);
+  Split presence;
+  offers.presence(presence);
+  for (size_t i = 0; i < present; ++i) {
+    const GradientPair row = binned.rows[i];
+    pairs[2 * (i / binned.each) + (row.g < binned.centre * row.h)] += row;
+    below += row;
+    Split own;
+    if (i + 1 < present) offers.threshold(0, below, own);
+    best_in[i / binned.each] = std::max(best_in[i / binned.each], own.score);
+  }
+  const double best = std::max({std::ranges::max(best_in), presence.score, binned.rule.floor});
+  BinScanner scanner;
+  const BinScan scan{
+      {&binned.rule, binned.direction, {}, missing}, pairs.data(), 0, bins, true, binned.centre};
+  ASSERT_LE(scanner.scan(scan, binned.rule.floor).cutoff, best);
+  for (uint32_t bin = 0; bin < bins; ++bin) {
+    if (best_in[bin] < best || best == binned.rule.floor) continue;
+    ASSERT_EQ(std::ranges::count(scanner.live(), bin, &LiveBin::bin), 1);
+  }
+}
+
+TEST(Bound, NeverRaisesTheCutoffAboveTheBestScore) {
+  for_each_simd([] {
+    for (uint64_t seed = 0; seed < 200; ++seed) {
+      for (double spread : {1.0, 1e-9, 1e-12}) {
+        for (bool ridge_only : {true, false}) {
+          expect_the_best_to_stay_live(binned_rows(seed, spread < 1, spread, ridge_only),
+                                       seed % 9 / 3);
+        }
+      }
+    }
+  });
 }
 
 TEST(Bound, KeepsEveryBinThatCanTie) {
@@ -131,14 +167,14 @@ TEST(Bound, DiscardsBinsFarFromAStep) {
   rule.total = {0, 0x1p-3};
   rule.lambda = rule.least_h = 0x1p-8;
   rule.ridge_only = true;
-  const BinScan scan{&rule, pairs.data(), 0, kBins, true, 0, 0, {}, rule.total.h};
+  const BinScan scan{{&rule, 0, {}, {}}, pairs.data(), 0, kBins, true, 0};
   for_each_simd([&] {
-    LiveBin live[kBins];
-    const double best = bound_kernels().scan(scan, 0, nullptr).best_edge;
-    EXPECT_EQ(best, score_of(rule, 0x1p-4, 0x1p-4, 0));
-    ASSERT_EQ(bound_kernels().scan(scan, best, live).live_bins, 2u);
-    EXPECT_EQ(live[0].bin, 7u);
-    EXPECT_EQ(live[1].before.g, 0x1p-4);
+    BinScanner scanner;
+    const ScanResult result = scanner.scan(scan, 0x1p-100);
+    EXPECT_NEAR(result.cutoff / score_of(rule, 0x1p-4, 0x1p-4, 0), 1, 2 * kScoreError);
+    ASSERT_EQ(result.live_bins, 2u);
+    EXPECT_EQ(scanner.live()[0].bin, 7u);
+    EXPECT_EQ(scanner.live()[1].before.g, 0x1p-4);
   });
 }
 

@@ -1,5 +1,6 @@
 #include <numeric>
 
+#include "split/enumerate/node_tags.h"
 #include "support/problems.h"
 
 namespace exactgbm {
@@ -130,6 +131,47 @@ TEST(BoundedSearch, RefillsWhereTheMeanDwarfsTheSpread) {
   const SearchStats stats = expect_same_as_enumeration(problem, {.lambda = 0});
   EXPECT_GT(stats.refills, 0u);
   EXPECT_GT(stats.bins_pruned, 2 * stats.bins_refined);
+}
+
+TEST(BoundedSearch, FindsThresholdsAmongValuesOfEveryMagnitude) {
+  Problem problem = mixed_problem(12000, 3);
+  for (size_t row = 0; row < problem.rows; ++row) {
+    double &a = problem.cells[row], &b = problem.cells[3 * problem.rows + row];
+    a = std::fabs(a) > 2.2 ? a * INFINITY : std::copysign(std::exp2(900 * std::fabs(a) - 1000), a);
+    b = std::round(b * 150) * 0x1p-1074;
+  }
+  expect_same_as_enumeration(problem, {});
+}
+
+TEST(BoundedSearch, FillsBundlesOfColumnsWithMissingAndConstantValues) {
+  Problem problem = mixed_problem(20000, 4, true);
+  Random random(1);
+  for (size_t row = 0; row < problem.rows; ++row) {
+    const auto cell = [&](size_t f) -> double& { return problem.cells[f * problem.rows + row]; };
+    cell(0) = cell(0) > 0.3;
+    cell(2) = std::round(cell(2));
+    cell(3) = NAN;
+    cell(4) = random.uniform() < 0.5 ? NAN : 1;
+    cell(5) = 2;
+    problem.g[row] += 0.3 * std::isnan(cell(4));
+  }
+  expect_same_as_enumeration(problem, {.max_depth = 8});
+  expect_same_as_enumeration(problem, {.colsample_bytree = 0.5});
+}
+
+TEST(NodeTags, KeepTheirValuesWhenTheyOutgrowAByte) {
+  constexpr RowIndex kTagged = 600;
+  NodeTags tags(kTagged);
+  std::vector<RowIndex> all(kTagged);
+  std::iota(all.begin(), all.end(), 0);
+  for (int tree = 0; tree < 2; ++tree) {
+    tags.begin_tree();
+    tags.set(all, kRootTag);
+    for (RowIndex row = 1; row < kTagged; ++row) tags.set({&row, 1}, tags.next_tag());
+    for (RowIndex row = 0; row < kTagged; ++row)
+      ASSERT_EQ(tags.visit([&](const auto* tag) { return Tag{tag[row]}; }), kRootTag + row);
+    EXPECT_EQ(tags.count(), kRootTag + kTagged);
+  }
 }
 
 TEST(BoundedSearch, GrowsAChainOfTenThousandSplits) {

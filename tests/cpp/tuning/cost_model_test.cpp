@@ -4,6 +4,7 @@
 
 #include "model/predictor.h"
 #include "support/shards.h"
+#include "tuning/caches.h"
 #include "tuning/choice.h"
 
 namespace exactgbm {
@@ -57,8 +58,8 @@ std::vector<uint64_t> bits_of_everything() {
   const auto keep = [&](const Growth& growth) {
     trees.insert(trees.end(), growth.trees.begin(), growth.trees.end());
   };
-  keep(grow(mixed, {}, 2, 2));
-  keep(grow(mixed, constrained, 2));
+  keep(grow(mixed, {}, 2));
+  keep(grow(mixed, constrained, 5));
   keep(grow(stepped, {.lambda = 0, .max_depth = 4}, 2));
   keep(grow(thin, {}, 2));
   keep(grow(thin, {.split_search = SplitSearch::kEnumerate}, 2));
@@ -126,7 +127,7 @@ TEST(CostModel, TeamsOfSeveralThreadsGrowTheTreesOfOneThread) {
 
 TEST(CostModel, KeepsRowBlocksFewSinceEveryNodePaysForEach) {
   const CostModel costs(2, 1);
-  EXPECT_EQ(costs.row_blocks(200'000, false), 4u);
+  EXPECT_EQ(costs.row_blocks(3 * core_cache_bytes() / tuning::kHotBytesPerRow, false), 4u);
   EXPECT_EQ(costs.row_blocks(5'000'000, false), 16u);
   EXPECT_EQ(costs.row_blocks(200'000, true), 2u);
 }

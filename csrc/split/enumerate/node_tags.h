@@ -43,7 +43,6 @@ class NodeTags {
       for (RowIndex row : rows) tags[row] = tag;
     });
   }
-  Tag operator[](RowIndex row) const { return is_wide() ? wide_[row] : narrow_[row]; }
 
  private:
   bool is_wide() const { return wide_.data() != nullptr; }

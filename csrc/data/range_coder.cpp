@@ -1,0 +1,98 @@
+#include "data/range_coder.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "runtime/cancellation.h"
+#include "runtime/select.h"
+#include "tuning/constants.h"
+
+namespace exactgbm {
+namespace {
+
+// The share of the values below each edge: sin^2(pi k / 2B) for B codes. Gains vary fastest in the
+// tails, so narrower bins there even out the slack of the bound. Bhaskara's rational form of the
+// cosine is close enough, and gives all shards the same bits.
+double edge_share(size_t edge, size_t codes) {
+  const double x = static_cast<double>(edge) / static_cast<double>(codes);
+  const double near_end = std::min(x, 1 - x), square = near_end * near_end;
+  const double share = 2.5 * square / (1 + square);
+  return x < 0.5 ? share : 1 - share;
+}
+
+}  // namespace
+
+void RangeCoder::add_limit(double limit, size_t code) {
+  limits_.push_back(limit);
+  code_at_.push_back(static_cast<Code>(code));
+}
+
+// A value that equals several edges takes the code in their middle, so that a heavy value has empty
+// codes on both sides and gets a bin to itself.
+RangeCoder::RangeCoder(const Quantiles& quantiles, size_t codes) : codes_(codes) {
+  std::vector<double> edges;
+  for (size_t edge = 1; edge < codes && quantiles.sampled() > 0; ++edge) {
+    edges.push_back(quantiles.at(edge_share(edge, codes)));
+  }
+  for (size_t first = 0, last; first < edges.size(); first = last) {
+    for (last = first + 1; last < edges.size() && edges[last] == edges[first];) ++last;
+    if (last - first > 1) add_limit(std::nextafter(edges[first], -INFINITY), first);
+    add_limit(edges[first], (first + last) / 2);
+  }
+  make_buckets(quantiles);
+  for (size_t i = 0; i <= kWindow; ++i) add_limit(INFINITY, edges.size());
+}
+
+// The buckets leave the outliers out, which would squeeze all other values into one.
+void RangeCoder::make_buckets(const Quantiles& quantiles) {
+  const size_t buckets = tuning::kBucketsPerLimit * limits_.size() + 1;
+  if (quantiles.sampled() > 0) {
+    const double outliers = 1.0 / tuning::kOutlierRatio;
+    const double low = quantiles.at(outliers), high = quantiles.at(1 - outliers);
+    if (const double per_unit = buckets / (high - low); std::isnormal(per_unit)) {
+      lowest_ = low;
+      per_unit_ = per_unit;
+      last_bucket_ = static_cast<double>(buckets - 1);
+    }
+  }
+  first_limit_.assign(buckets + 1, 0);
+  for (double limit : limits_) ++first_limit_[bucket_of(limit) + 1];
+  std::partial_sum(first_limit_.begin(), first_limit_.end(), first_limit_.begin());
+}
+
+// Never falls as the value rises. With no buckets an infinite value gives NaN, which becomes 0.
+inline size_t RangeCoder::bucket_of(double value) const {
+  return static_cast<int32_t>(smaller(larger((value - lowest_) * per_unit_, 0.0), last_bucket_));
+}
+
+inline Code RangeCoder::code_of(double value) const {
+  const size_t bucket = bucket_of(value);
+  size_t first = first_limit_[bucket];
+  for (size_t count = first_limit_[bucket + 1] - first; count > kWindow; count -= count / 2) {
+    first += limits_[first + count / 2 - 1] < value ? count / 2 : 0;
+  }
+  size_t below = 0;
+  for (size_t i = 0; i < kWindow; ++i) below += limits_[first + i] < value;
+  return code_at_[first + below];
+}
+
+std::vector<double> RangeCoder::code(Values values, std::span<Code> codes) const {
+  std::vector<double> ranges(2 * codes_, INFINITY);
+  for (size_t code = 0; code < codes_; ++code) ranges[2 * code + 1] = -INFINITY;
+  values.visit([&](const auto* value) {
+    for_each_until_cancelled(codes.size(), [&](size_t row) {
+      // A missing value takes the same path, which is cheaper than a branch.
+      const Code code = code_of(value[row]);
+      codes[row] = code | -static_cast<Code>(std::isnan(value[row]));
+    });
+    for_each_until_cancelled(codes.size(), [&](size_t row) {
+      double* range = &ranges[2 * (codes[row] & (codes_ - 1))];
+      range[0] = smaller<double>(value[row], range[0]);
+      range[1] = larger<double>(value[row], range[1]);
+    });
+  });
+  return ranges;
+}
+
+}  // namespace exactgbm

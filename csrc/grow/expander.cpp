@@ -1,0 +1,70 @@
+#include "grow/expander.h"
+
+#include <algorithm>
+
+namespace exactgbm {
+
+Expander::Solo::Solo(const Shard& shared, Search& leads, int thread)
+    : shard{shared.columns, shared.tree, costs, pool, alone},
+      splitter(shard, *leads.solo(thread, shard)) {}
+
+Expander::Expander(TreeRows& rows, Search& search)
+    : rows_(rows),
+      search_(search),
+      shared_(rows.shard(), search),
+      solos_(rows.shard().pool.threads()),
+      tasks_(rows.shard().pool) {}
+
+GrowingNode& Expander::start(TreeRules& rules, const GradientPair* gradients) {
+  shared_.begin_tree();
+  for (const auto& solo : solos_) {
+    if (solo) solo->splitter.begin_tree();
+  }
+  GrowingNode& root = shared_.new_node();
+  rows_.start(root, rules, gradients);
+  search_.begin_tree();
+  const Family family{nullptr, &root, nullptr};
+  search_.find_splits({&family, 1});
+  return root;
+}
+
+void Expander::expand(std::span<GrowingNode* const> nodes, TreeRules& rules, bool search_children,
+                      const GoesOn& goes_on) {
+  large_.clear();
+  small_.clear();
+  const auto add = [&](GrowingNode* node) {
+    // Only a solo search can take a node whose rows are packed.
+    const bool solo = node->own_rows.segments.size() < rows_.partition().blocks() ||
+                      search_.goes_solo(*node, rules.params().max_leaves > 0);
+    solo ? small_.push_back(node) : large_.push_back(node);
+  };
+  std::ranges::for_each(nodes, add);
+  while (!large_.empty()) {
+    const size_t count = std::min(large_.size(), search_.batch_size(*large_.back()));
+    const auto children = shared_.split(std::span(large_).last(count), rules, search_children);
+    large_.resize(large_.size() - count);
+    for (GrowingNode* child : children) {
+      if (goes_on(*child)) add(child);
+    }
+  }
+  expand_solo(rules, search_children, goes_on);
+}
+
+void Expander::expand_solo(TreeRules& rules, bool search_children, const GoesOn& goes_on) {
+  const auto rows_of = [](TaskTrees::Task task) { return static_cast<GrowingNode*>(task)->rows; };
+  std::ranges::sort(small_, std::greater(), rows_of);
+  tasks_.run(small_, [&](TaskTrees::Task task, int thread, auto& more) {
+    if (!solos_[thread]) solos_[thread] = std::make_unique<Solo>(rows_.shard(), search_, thread);
+    GrowingNode* const node = static_cast<GrowingNode*>(task);
+    NodeRows& rows = node->own_rows;
+    if (rules.may_search_below(*node) && CostModel::packs_rows(rows.count, rows.segments.size())) {
+      rows_.partition().pack(rows);
+    }
+    // The larger child comes last, so this thread goes on with it.
+    for (GrowingNode* child : solos_[thread]->splitter.split({&node, 1}, rules, search_children)) {
+      if (goes_on(*child)) more.push_back(child);
+    }
+  });
+}
+
+}  // namespace exactgbm

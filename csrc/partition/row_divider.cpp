@@ -1,0 +1,72 @@
+#include "partition/row_divider.h"
+
+#include <algorithm>
+#include <cassert>
+#include <cmath>
+
+#include "tuning/cost_model.h"
+
+namespace exactgbm {
+
+Division RowDivider::divide(std::span<RowIndex> rows, const RowTest& test) {
+  assert(std::ranges::is_sorted(rows));
+  const Column& column = columns_[test.feature];
+  if (column.levels > 0) return divide_by_level(rows, test);
+  if (test.keyed) {
+    const auto division = by_keys_.divide(*test.keyed, column.by_row, test.cut, test.missing_left,
+                                          rows, right_rows_.reserve(rows.size()));
+    if (division) return *division;
+  }
+  return column.thin ? divide_thin(rows, test) : divide_by_value(rows, column.by_row, test);
+}
+
+Division RowDivider::divide_by_value(std::span<RowIndex> rows, Values values, const RowTest& test) {
+  return partition_kernels().divide(values, test.cut, test.missing_left, rows.data(), rows.size(),
+                                    right_rows_.reserve(rows.size()));
+}
+
+Division RowDivider::divide_thin(std::span<RowIndex> rows, const RowTest& test) {
+  const Column& column = columns_[test.feature];
+  std::vector<double>& values = thin_values_;
+  values.resize(columns_.rows(), column.absent);
+  if (CostModel::looks_up_thin(rows.size(), column.sorted.size())) {
+    for (RowIndex row : rows) values[row] = columns_.table().at(row, test.feature);
+    const Division division = divide_by_value(rows, {values.data(), true}, test);
+    for (RowIndex row : rows) values[row] = column.absent;
+    return division;
+  }
+  for (size_t place = 0; place < column.sorted.size(); ++place) {
+    values[column.sorted[place].row()] = column.sorted_values[place];
+  }
+  const Division division = divide_by_value(rows, {values.data(), true}, test);
+  for (SortedEntry entry : column.sorted) values[entry.row()] = column.absent;
+  return division;
+}
+
+Division RowDivider::divide_by_level(std::span<RowIndex> rows, const RowTest& test) {
+  const Column& column = columns_[test.feature];
+  std::vector<uint8_t>& goes_right = level_right_;
+  goes_right.resize(std::max<size_t>(goes_right.size(), column.levels + 1));
+  const auto mark = [&](bool right) {
+    goes_right[0] = right && !test.missing_left;
+    for (Category level : test.right_levels) {
+      if (level < column.levels) goes_right[level + 1] = right;
+    }
+  };
+  mark(true);
+  RowIndex* spare = right_rows_.reserve(rows.size());
+  size_t left = 0, right = 0;
+  column.by_row.visit([&](const auto* values) {
+    for (const RowIndex row : rows) {
+      const uint8_t side = goes_right[values[row] >= 0 ? static_cast<int>(values[row]) + 1 : 0];
+      rows[left] = spare[right] = row;
+      left += 1 - side;
+      right += side;
+    }
+  });
+  std::copy_n(spare, right, rows.begin() + left);
+  mark(false);
+  return {left, -INFINITY, INFINITY};
+}
+
+}  // namespace exactgbm

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "data/columns.h"
+#include "partition/key_divider.h"
+
+namespace exactgbm {
+
+// Which rows a split sends left.
+struct RowTest {
+  FeatureIndex feature;
+  double cut;  // x <= cut goes left; NaN sends every present value right
+  bool missing_left;
+  std::span<const Category> right_levels;  // of a categorical feature, ascending
+  const CodedColumn* keyed = nullptr;      // the feature's column, if it has keys
+};
+
+// Divides lists of rows for one thread.
+class alignas(64) RowDivider {
+ public:
+  explicit RowDivider(const Columns& columns) : columns_(columns) {}
+
+  // Moves the rows that go left to the front. Both sides keep their order.
+  Division divide(std::span<RowIndex> rows, const RowTest& test);
+
+ private:
+  Division divide_by_value(std::span<RowIndex> rows, Values values, const RowTest& test);
+  Division divide_thin(std::span<RowIndex> rows, const RowTest& test);
+  Division divide_by_level(std::span<RowIndex> rows, const RowTest& test);
+
+  const Columns& columns_;
+  KeyDivider by_keys_;
+  Buffer<RowIndex> right_rows_;
+  std::vector<double> thin_values_;   // by row; `absent` between calls
+  std::vector<uint8_t> level_right_;  // by level + 1, after missing; zero between calls
+};
+
+}  // namespace exactgbm

@@ -1,0 +1,167 @@
+#include "split/bounded/bounder.h"
+
+#include <algorithm>
+
+#include "split/categories.h"
+
+namespace exactgbm {
+namespace {
+
+double load_relaxed(const double& shared) {
+  double value;
+  __atomic_load(&shared, &value, __ATOMIC_RELAXED);
+  return value;
+}
+
+void raise_to(double& shared, double value) {
+  double seen = load_relaxed(shared);
+  while (seen < value && !__atomic_compare_exchange(&shared, &seen, &value, /*weak=*/true,
+                                                    __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+  }
+}
+
+ValueRange finite_range(const CodedColumn& coded, uint32_t first, uint32_t end) {
+  while (first + 1 < end && coded.lowest[first] == -INFINITY) ++first;
+  while (first + 1 < end && coded.highest[end - 1] == INFINITY) --end;
+  return {coded.lowest[first], coded.highest[end - 1]};
+}
+
+}  // namespace
+
+void Bounder::begin(std::span<SearchNode* const> nodes) {
+  records_.resize(std::max(records_.size(), nodes.size()));
+  for (uint32_t place = 0; place < nodes.size(); ++place) {
+    nodes[place]->place = place;
+    records_[place].node = nodes[place];
+    records_[place].cutoff = nodes[place]->best.score;
+  }
+}
+
+OpenNode Bounder::open(const SearchNode& node) const {
+  const Record& record = records_[node.place];
+  return {record.node, record.cutoff, record.stretches};
+}
+
+Surroundings Bounder::surroundings(const SearchNode& node, size_t column) const {
+  const int direction = shard_.direction(codes_.columns[column].feature);
+  return {&node.rule, direction, {}, node.histogram->missing(column)};
+}
+
+void Bounder::offer_levels(const SearchNode& node, size_t column, int thread, Split& best) {
+  const Window& window = node.histogram->windows[column];
+  const CodedColumn& coded = codes_.columns[column];
+  std::vector<ValueSum>& levels = scratch_[thread].levels;
+  levels.clear();
+  for (uint32_t bin = window.occupied_begin; bin < window.occupied_end; ++bin) {
+    const GradientPair sum = node.histogram->sum(column, bin);
+    if (sum.h > 0) levels.push_back({coded.highest[window.code_of(bin)], sum.g, sum.h});
+  }
+  offer_categories(node, coded.feature, levels, best);
+}
+
+// Returns the raised cutoff.
+double Bounder::scan_bins(const SearchNode& node, size_t column, double cutoff, int thread) {
+  Scratch& scratch = scratch_[thread];
+  Histogram& histogram = *node.histogram;
+  Window& window = histogram.windows[column];
+  const BinScan job{surroundings(node, column), histogram.pairs_of(column), window.occupied_begin,
+                    window.occupied_end,        window.many_valued,         histogram.centre};
+  const GradientPair missing = job.around.missing;
+  double reach = missing.h > 0 ? score_of(node.rule, missing.g, missing.h, 0) : kNoScore;
+  const ScanResult result = scratch.scanner.scan(job, std::max(cutoff, reach));
+  window.occupied_begin = result.occupied_begin;
+  window.occupied_end = result.occupied_end;
+  const std::span<const LiveBin> live = scratch.scanner.live();
+  for (const LiveBin& bin : live) reach = std::max(reach, bin.bound);
+  if (reach >= result.cutoff) {
+    scratch.contenders.push_back({node.place, static_cast<uint32_t>(column), reach, thread,
+                                  scratch.live.size(), live.size()});
+    scratch.live.insert(scratch.live.end(), live.begin(), live.end());
+  }
+  return result.cutoff;
+}
+
+void Bounder::scan_columns(const SearchNode& node, size_t begin, size_t end, int thread) {
+  double cutoff = load_relaxed(records_[node.place].cutoff);
+  for (uint32_t column = begin; column < end; ++column) {
+    const CodedColumn& coded = codes_.columns[column];
+    if (node.histogram->windows[column].bins == 0) continue;
+    const bool on_offer = contains(node.features, coded.feature);
+    if (on_offer && !coded.categorical) {
+      cutoff = scan_bins(node, column, cutoff, thread);
+      continue;
+    }
+    node.histogram->find_occupied(column);
+    Split best;
+    if (on_offer) offer_levels(node, column, thread, best);
+    if (best.score < cutoff) continue;
+    cutoff = best.score;
+    scratch_[thread].contenders.push_back({node.place, column, cutoff, thread, 0, 0});
+  }
+  raise_to(records_[node.place].cutoff, cutoff);
+}
+
+void Bounder::settle(const Contender& contender) {
+  Record& record = records_[contender.place];
+  SearchNode& node = *record.node;
+  const CodedColumn& coded = codes_.columns[contender.column];
+  if (coded.categorical) return offer_levels(node, contender.column, 0, node.best);
+
+  const Window& window = node.histogram->windows[contender.column];
+  const auto end_code = [&](uint32_t bin) {
+    return std::min(window.code_of(bin + 1), coded.codes);
+  };
+  Surroundings around = surroundings(node, contender.column);
+  const ThresholdOffers offers{node.rule, coded.feature, around.direction, around.missing};
+  offers.presence(node.best);
+  open_.clear();
+  const std::span live = scratch_[contender.thread].live;
+  for (const LiveBin& bin : live.subspan(contender.first_live, contender.live_bins)) {
+    if (bin.bound < record.cutoff) continue;
+    const double highest = coded.highest[end_code(bin.bin) - 1];
+    if (window.many_valued && coded.lowest[window.code_of(bin.bin)] < highest) {
+      open_.push_back(bin);
+    } else if (bin.through.h < node.rule.total.h - around.missing.h) {
+      offers.threshold(highest, bin.through, node.best);
+    }
+  }
+  if (open_.empty()) return;
+  const double spanned = node.rows_in(open_.back().through.h - open_.front().before.h);
+  const double least_gap = CostModel::least_gap_rows(spanned) * node.rule.total.h / node.rows;
+  for (size_t begin = 0, stop; begin < open_.size(); begin = stop) {
+    stop = begin + 1;
+    while (stop < open_.size() && gap_between(open_[stop - 1], open_[stop]) <= least_gap) ++stop;
+    const std::span bins(&open_[begin], stop - begin);
+    const uint32_t first = window.code_of(bins.front().bin), end = end_code(bins.back().bin);
+    around.before = bins.front().before;
+    record.stretches.push_back({contender.column,
+                                coded.feature,
+                                first,
+                                end,
+                                bins.back().bin + 1 - bins.front().bin,
+                                {coded.lowest[first], coded.highest[end - 1]},
+                                finite_range(coded, first, end),
+                                around,
+                                bins.back().through.h - around.before.h});
+  }
+}
+
+void Bounder::find_stretches(std::span<SearchNode* const> nodes) {
+  for (const SearchNode* node : nodes) records_[node->place].stretches.clear();
+  contenders_.clear();
+  for (const Scratch& scratch : scratch_) {
+    for (const Contender& contender : scratch.contenders) {
+      if (contender.reach >= records_[contender.place].cutoff) contenders_.push_back(contender);
+    }
+  }
+  std::ranges::sort(contenders_, {},
+                    [](const Contender& c) { return std::pair(c.place, c.column); });
+  for (const Contender& contender : contenders_) settle(contender);
+  for (Scratch& scratch : scratch_) {
+    if (scratch.contenders.empty()) continue;
+    scratch.contenders.clear();
+    scratch.live.clear();
+  }
+}
+
+}  // namespace exactgbm

@@ -1,0 +1,63 @@
+#pragma once
+
+#include "gradients/value_sums.h"
+#include "split/bounded/bin_scanner.h"
+#include "split/bounded/stretch.h"
+#include "split/histogram/histogram.h"
+
+namespace exactgbm {
+
+// Finds out what the histograms of a batch of nodes say about their best splits.
+//
+// A node's *cutoff* is a score that its best split is known to reach. Columns are scanned in any
+// order and on any thread. Each raises the cutoff to its best bin edge, and notes the bins that are
+// live so far. Those that are still live at the end are the same for every order.
+class Bounder {
+ public:
+  Bounder(const Shard& shard, const Codes& codes)
+      : shard_(shard), codes_(codes), scratch_(shard.pool.threads()) {}
+
+  void begin(std::span<SearchNode* const> nodes);
+  void scan_columns(const SearchNode& node, size_t begin, size_t end, int thread);
+  // For the nodes that were scanned since the last call: offers the splits that the bins settle,
+  // and makes stretches of the others.
+  void find_stretches(std::span<SearchNode* const> nodes);
+
+  OpenNode open(const SearchNode& node) const;
+
+ private:
+  struct alignas(64) Record {
+    SearchNode* node;
+    double cutoff;  // threads raise it atomically
+    std::vector<Stretch> stretches;
+  };
+
+  // A column that reached its node's cutoff when it was scanned.
+  struct Contender {
+    uint32_t place, column;
+    double reach;  // its highest bound
+    int thread;
+    size_t first_live, live_bins;
+  };
+
+  struct alignas(64) Scratch {
+    BinScanner scanner;
+    std::vector<Contender> contenders;
+    std::vector<LiveBin> live;
+    std::vector<ValueSum> levels;
+  };
+
+  Surroundings surroundings(const SearchNode& node, size_t column) const;
+  double scan_bins(const SearchNode& node, size_t column, double cutoff, int thread);
+  void offer_levels(const SearchNode& node, size_t column, int thread, Split& best);
+  void settle(const Contender& contender);
+
+  const Shard& shard_;
+  const Codes& codes_;
+  std::vector<Record> records_;  // by place
+  std::vector<Scratch> scratch_;
+  std::vector<Contender> contenders_;
+  std::vector<LiveBin> open_;
+};
+
+}  // namespace exactgbm

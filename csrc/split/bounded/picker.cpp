@@ -1,0 +1,158 @@
+#include "split/bounded/picker.h"
+
+#include "partition/key_kernels.h"
+#include "runtime/prefetch.h"
+#include "tuning/constants.h"
+
+namespace exactgbm {
+namespace {
+
+size_t count_rows(Picker::Segments segments) {
+  size_t count = 0;
+  for (const auto segment : segments) count += segment.size();
+  return count;
+}
+
+KeySet keys_of(const CodedColumn& coded, std::span<const Stretch> stretches) {
+  KeySet set;
+  for (const Stretch& stretch : stretches) {
+    set.add({coded.key_of(stretch.first_code), coded.key_of(stretch.end_code - 1)});
+  }
+  return set;
+}
+
+// Calls take(i, *address_of(i)) for each i, and fetches ahead if the addresses are `far`.
+template <class AddressOf, class Take>
+EXACTGBM_INLINE void for_each_fetched(size_t count, bool far, AddressOf address_of, Take take) {
+  const size_t ahead = far ? std::min(count, tuning::kPairsAhead) : 0;
+  for (size_t i = 0; i < ahead; ++i) prefetch_far(address_of(i));
+  size_t i = 0;
+  for (; far && i + ahead < count; ++i) {
+    prefetch_far(address_of(i + ahead));
+    take(i, *address_of(i));
+  }
+  for (; i < count; ++i) take(i, *address_of(i));
+}
+
+}  // namespace
+
+void Picker::pick_by_codes(Segments segments, std::span<const Stretch> stretches) {
+  const Panel& panel = codes_.panel_of(stretches[0].column);
+  PanelRanges ranges{panel.codes.data(), panel.stride, panel.width, {}, {}};
+  for_each_column(stretches, [&](std::span<const Stretch> own) {
+    const size_t lane = codes_.place_in_panel(own[0].column);
+    const auto sides = divide_at_widest_gap(own);
+    for (size_t i = 0; i < 2 && !sides[i].empty(); ++i) {
+      ranges.first[i][lane] = sides[i].front().first_code;
+      ranges.width[i][lane] = sides[i].back().end_code - sides[i].front().first_code;
+    }
+  });
+  RowIndex* picked = in_panel_.reserve(count_rows(segments));
+  uint32_t* hits = hits_.reserve(in_panel_.size());
+  size_t count = 0;
+  for (const auto rows : segments) {
+    count += partition_kernels().pick_by_codes(ranges, rows.data(), rows.size(), picked + count,
+                                               hits + count);
+  }
+  in_panel_count_ = count;
+}
+
+void Picker::mark(Segments segments) {
+  RowIndex first = UINT32_MAX, end = 0;
+  for (const auto rows : segments) {
+    if (rows.empty()) continue;
+    first = std::min(first, rows.front());
+    end = rows.back() + 1;
+  }
+  first_marked_ = first = std::min(first, end);
+  const bool all = end - first == count_rows(segments);
+  left_out_.assign(end - first, all ? 0 : 255);
+  if (all) return;
+  uint8_t* left_out = left_out_.data();
+  for (const auto rows : segments) {
+#pragma GCC unroll 8
+    for (const RowIndex row : rows) left_out[row - first] = 0;
+  }
+}
+
+std::span<RowIndex> Picker::comb(Segments segments, std::span<const Stretch> stretches) {
+  const CodedColumn& coded = codes_.columns[stretches[0].column];
+  RowIndex* picked = near_.reserve(count_rows(segments));
+  return {picked, key_kernels().comb(coded.keys.data(), keys_of(coded, stretches), left_out_.data(),
+                                     first_marked_, left_out_.size(), picked)};
+}
+
+std::span<RowIndex> Picker::pick_lane(size_t column) {
+  RowIndex* picked = near_.reserve(in_panel_count_);
+  return {picked, partition_kernels().pick_lane(codes_.place_in_panel(column), hits_.data(),
+                                                in_panel_.data(), in_panel_count_, picked)};
+}
+
+std::span<RowIndex> Picker::pick_by_keys(Segments segments, std::span<const Stretch> stretches) {
+  const CodedColumn& coded = codes_.columns[stretches[0].column];
+  const KeySet set = keys_of(coded, stretches);
+  // The rows may be in this buffer already, and then it does not move.
+  RowIndex* picked = near_.reserve(count_rows(segments));
+  size_t count = 0;
+  for (const auto rows : segments) {
+    Key* keys = keys_.reserve(rows.size());
+    key_kernels().gather(coded.keys.data(), rows.data(), rows.size(), keys);
+    count += key_kernels().pick(keys, set, rows.data(), rows.size(), picked + count);
+  }
+  return {picked, count};
+}
+
+std::span<RowIndex> Picker::pick_by_value(Segments segments, std::span<const Stretch> stretches) {
+  const Values values = shard_.columns[stretches[0].feature].by_row;
+  const auto [lower, upper] = divide_at_widest_gap(stretches);
+  const ValueRange first{lower.front().values.low, lower.back().values.high};
+  const ValueRange second =
+      upper.empty() ? first : ValueRange{upper.front().values.low, upper.back().values.high};
+  RowIndex* picked = near_.reserve(count_rows(segments));
+  size_t count = 0;
+  for (const auto rows : segments) {
+    count +=
+        partition_kernels().pick(values, first, second, rows.data(), rows.size(), picked + count);
+  }
+  return {picked, count};
+}
+
+std::span<const RowIndex> Picker::pick_near(Segments segments, std::span<const Stretch> stretches,
+                                            PickWay way) {
+  const bool has_keys = codes_.keyed[stretches[0].feature];
+  if (way == PickWay::kComb) return comb(segments, stretches);
+  if (way != PickWay::kCodes) {
+    return way == PickWay::kKeys && has_keys ? pick_by_keys(segments, stretches)
+                                             : pick_by_value(segments, stretches);
+  }
+  // Two ranges of codes take in all that lies between their stretches.
+  const std::span<RowIndex> rows = pick_lane(stretches[0].column);
+  return has_keys && stretches.size() > 2 ? pick_by_keys({&rows, 1}, stretches) : rows;
+}
+
+void Picker::read_values(std::span<const RowIndex> near, FeatureIndex feature) {
+  double* read = values_.reserve(near.size());
+  const bool far = CostModel::fetches_ahead(shard_.columns.rows() * sizeof(GradientPair));
+  shard_.columns[feature].by_row.visit([=](const auto* values) {
+    for_each_fetched(
+        near.size(), far, [=](size_t i) { return values + near[i]; },
+        [=](size_t i, auto value) { read[i] = value; });
+  });
+  while (all_places_.size() < near.size()) all_places_.push_back(all_places_.size());
+}
+
+std::span<ValueSum> Picker::gather(std::span<const RowIndex> near, const Stretch& stretch) {
+  const double* values = values_.data();
+  uint32_t* places = places_.reserve(near.size());
+  const size_t count = partition_kernels().pick({values, true}, stretch.values, stretch.values,
+                                                all_places_.data(), near.size(), places);
+  ValueSum* sums = gathered_.reserve(count);
+  const GradientPair* gradients = shard_.tree.gradients;
+  const bool far = CostModel::fetches_ahead(shard_.columns.rows() * sizeof(GradientPair));
+  for_each_fetched(
+      count, far, [=](size_t i) { return gradients + near[places[i]]; },
+      [=](size_t i, const GradientPair& pair) { sums[i] = {values[places[i]], pair.g, pair.h}; });
+  return {sums, count};
+}
+
+}  // namespace exactgbm

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "data/codes.h"
+#include "gradients/value_sum.h"
+#include "split/bounded/stretch.h"
+
+namespace exactgbm {
+
+// *Picks* for one thread: tests each of a node's rows, and lists those inside some stretches.
+//
+// The test is coarse, so it finds the rows that are *near* a column's stretches. Only their values
+// are read, and those settle which stretch each is in, if any.
+class Picker {
+ public:
+  using Segments = std::span<const std::span<RowIndex>>;
+
+  Picker(const Shard& shard, const Codes& codes) : shard_(shard), codes_(codes) {}
+
+  // Calls visit(stretch, rows) with the value, g and h of the rows in each stretch, in no order.
+  // The stretches lie in one column or, for codes and combs, in one panel. A column without keys
+  // has its values read instead.
+  template <class Visit>
+  void pick(Segments segments, std::span<const Stretch> stretches, PickWay way,
+            const Visit& visit) {
+    if (way == PickWay::kCodes) pick_by_codes(segments, stretches);
+    if (way == PickWay::kComb) mark(segments);
+    for_each_column(stretches, [&](std::span<const Stretch> own) {
+      const std::span<const RowIndex> near = pick_near(segments, own, way);
+      read_values(near, own[0].feature);
+      for (const Stretch& stretch : own) visit(stretch, gather(near, stretch));
+    });
+  }
+
+ private:
+  void pick_by_codes(Segments segments, std::span<const Stretch> stretches);
+  std::span<const RowIndex> pick_near(Segments segments, std::span<const Stretch> stretches,
+                                      PickWay way);
+  void mark(Segments segments);
+  std::span<RowIndex> comb(Segments segments, std::span<const Stretch> stretches);
+  std::span<RowIndex> pick_lane(size_t column);
+  std::span<RowIndex> pick_by_keys(Segments segments, std::span<const Stretch> stretches);
+  std::span<RowIndex> pick_by_value(Segments segments, std::span<const Stretch> stretches);
+  void read_values(std::span<const RowIndex> near, FeatureIndex feature);
+  std::span<ValueSum> gather(std::span<const RowIndex> near, const Stretch& stretch);
+
+  const Shard& shard_;
+  const Codes& codes_;
+  Buffer<RowIndex> in_panel_, near_;
+  Buffer<uint32_t> hits_;  // like in_panel_
+  size_t in_panel_count_ = 0;
+  Buffer<Key> keys_;
+  std::vector<uint8_t> left_out_;  // for a comb: by row from `first_marked_` on
+  RowIndex first_marked_ = 0;
+  Buffer<double> values_;             // of the near rows
+  std::vector<uint32_t> all_places_;  // 0, 1, 2, ...
+  Buffer<uint32_t> places_;
+  Buffer<ValueSum> gathered_;
+};
+
+}  // namespace exactgbm
