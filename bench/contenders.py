@@ -24,9 +24,9 @@ LIGHTGBM_OBJECTIVES = {
 LIGHTGBM_LIMITS = {"min_data_in_leaf": 20, "min_sum_hessian_in_leaf": 1e-3, "lambda_l2": 0}
 
 
-def fit_exactgbm(case: Case, threads: int, *, search: str) -> Predict:
+def fit_exactgbm(case: Case, threads: int, *, search: str, copy: bool = True) -> Predict:
     params = {**case.params, "split_search": search, "nthread": threads}
-    matrix = exactgbm.DMatrix(case.x, label=case.y, nthread=threads)
+    matrix = exactgbm.DMatrix(case.x, label=case.y, nthread=threads, copy=copy)
     return exactgbm.train(params, matrix, case.rounds, progress=False).predict
 
 
@@ -72,6 +72,7 @@ def fit_lightgbm(case: Case, threads: int, **changes: Any) -> Predict:
 
 CONTENDERS: dict[str, Callable[[Case, int], Predict]] = {
     "bounded": partial(fit_exactgbm, search="bounded"),
+    "borrowed": partial(fit_exactgbm, search="bounded", copy=False),
     "enumerate": partial(fit_exactgbm, search="enumerate"),
     "xgboost-exact": partial(fit_xgboost, method="exact"),
     "xgboost-hist": partial(fit_xgboost, method="hist"),

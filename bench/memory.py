@@ -14,6 +14,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from statistics import median
+from unittest import mock
 
 import cases
 import contenders
@@ -32,7 +33,10 @@ def fit(path: Path, name: str, threads: int, simd: str) -> tuple[float, int]:
     with path.open("rb") as file:
         case = pickle.load(file)
     resident, start = status_bytes("VmRSS"), time.perf_counter()
-    contenders.CONTENDERS[name](case, threads)
+    with mock.patch(
+        "exactgbm._basics.threads.processors", lambda: threads
+    ):  # even beyond the cores
+        contenders.CONTENDERS[name](case, threads)
     return time.perf_counter() - start, status_bytes("VmHWM") - resident
 
 

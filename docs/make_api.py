@@ -23,6 +23,7 @@ These names and [the Cython interface](cython.md) are public, and
 wrong types `TypeError`. A function that needs an optional library names the extra to install.
 Numbers such as (12) refer to [the equations](method.md#the-equations).
 """
+DASK_ESTIMATORS = [f"DaskExactGBM{kind}" for kind in ("Regressor", "Classifier", "Ranker")]
 
 
 def listed(module, prefix=""):
@@ -36,7 +37,10 @@ def named(*names):
 # By title: an opening line, and the objects by name.
 SECTIONS = {
     "Training": ("[Parameters](parameters.md) lists what `params` may hold.", named("train", "cv")),
-    "Data": ("See [Data and missing values](data.md).", named("DMatrix", "QuantileDMatrix")),
+    "Data": (
+        "See [Data and missing values](data.md).",
+        named("DMatrix", "QuantileDMatrix", "DataIter", "ExtMemQuantileDMatrix"),
+    ),
     "The model": ("", named("Booster")),
     "Callbacks": ("", listed(egb.callback, "callback.")),
     "Audits": (
@@ -52,7 +56,12 @@ SECTIONS = {
         "the same classes.\nAll are in `exactgbm.sklearn` too.",
         named("ExactGBMRegressor", "ExactGBMClassifier", "ExactGBMRanker"),
     ),
-    "Dask": ("See [Dask](dask.md).", listed(exactgbm.dask, "dask.")),
+    "Dask": (
+        "See [Dask](dask.md). `DaskXGBRegressor`, `DaskXGBClassifier` and `DaskXGBRanker` are the "
+        "same classes\nas the last three.",
+        listed(exactgbm.dask, "dask.")
+        | {f"dask.{name}": getattr(exactgbm.dask, name) for name in DASK_ESTIMATORS},
+    ),
 }
 
 

@@ -1,3 +1,4 @@
+#include <cstring>
 #include <optional>
 
 #include "bindings/bindings.h"
@@ -38,7 +39,15 @@ LossParams loss_params(const py::dict& params) {
 
 template <class T>
 std::vector<T> copy_of(const std::optional<Array<T>>& array) {
-  return array ? std::vector<T>(array->data(), array->data() + array->size()) : std::vector<T>();
+  std::vector<T> copy(array ? array->size() : 0);
+  if (!copy.empty()) std::memcpy(copy.data(), array->py::array::data(), array->nbytes());
+  return copy;
+}
+
+// The last copy of the result must go while the GIL is held.
+SharedNumbers shared(const Doubles& array) {
+  if (!array || !array->attr("flags").attr("aligned").cast<bool>()) return copy_of(array);
+  return {view(*array), std::make_shared<py::object>(*array)};
 }
 
 // Binds make(leading..., params, targets) as a constructor that takes the targets' arrays.
@@ -52,12 +61,13 @@ void def_constructor(Class& bound, Make make, Names... names) {
     const LossParams settings = loss_params(params);
     Targets targets{.rows = rows,
                     .columns = label ? static_cast<size_t>(label->shape(0)) : 0,
-                    .label = copy_of(label),
-                    .weight = copy_of(weight),
-                    .lower = copy_of(lower),
-                    .upper = copy_of(upper),
+                    .label = shared(label),
+                    .weight = shared(weight),
+                    .lower = shared(lower),
+                    .upper = shared(upper),
                     .group_starts = copy_of(group_starts),
                     .row_names = copy_of(kept)};
+    const std::array outlive_release{targets.label, targets.weight, targets.lower, targets.upper};
     const ReleasedGil released;
     // As a task, whose sorts Ctrl-C can stop.
     decltype(make(leading..., settings, Targets{})) made;

@@ -27,6 +27,23 @@ OwnedTable dense_table(const py::array& values) {
   return {table, py::make_tuple(values)};
 }
 
+OwnedTable table_of_columns(const std::vector<py::array>& arrays) {
+  if (arrays.empty()) refuse("a table needs a column");
+  if (arrays.size() > std::numeric_limits<FeatureIndex>::max()) refuse("too many features");
+  auto columns = std::make_shared<std::vector<ColumnValues>>();
+  for (const py::array& array : arrays) {
+    if (array.ndim() != 1 || array.size() != arrays[0].size()) {
+      refuse("the columns of a table must be vectors of one length");
+    }
+    columns->push_back({values_of(array), array.strides(0) / array.itemsize()});
+  }
+  const Table table{.rows = static_cast<size_t>(arrays[0].size()),
+                    .features = static_cast<FeatureIndex>(arrays.size()),
+                    .values = {},
+                    .columns = columns->data()};
+  return {table, py::tuple(py::cast(arrays)), columns};
+}
+
 void check_sparse(const Table& table, int64_t entries) {
   for (size_t row = 0; row < table.rows; ++row) {
     const int64_t begin = table.row_starts[row], end = table.row_starts[row + 1];
@@ -79,6 +96,7 @@ void bind_table(py::module_& module) {
   module.def("copied_by_column", &copied_by_column);
   py::class_<OwnedTable>(module, "Table")
       .def_static("dense", &dense_table, py::arg("values"))
+      .def_static("of_columns", &table_of_columns, py::arg("columns"))
       .def_static("sparse", &sparse_table, py::arg("row_starts"), py::arg("entry_features"),
                   py::arg("values"), py::arg("features"), py::arg("absent"))
       .def_property_readonly("rows", [](const OwnedTable& owned) { return owned.table.rows; })

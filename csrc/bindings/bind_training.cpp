@@ -74,6 +74,18 @@ std::vector<Tree> boost_custom(Trainer& trainer, const TreeParams& params, int r
   return boost(trainer, params, round, margins, given);
 }
 
+// `allocate` takes a number of bytes and returns an array of them, which it keeps alive.
+Storage storage_from(const py::object& allocate) {
+  if (allocate.is_none()) return {};
+  return Storage([allocate = py::handle(allocate)](size_t bytes) -> void* {
+    const RetakenGil gil;
+    auto array = call_python(py::reinterpret_borrow<py::object>(allocate), py::int_(bytes))
+                     .cast<py::array>();
+    if (static_cast<size_t>(array.nbytes()) < bytes) refuse("too few bytes were allocated");
+    return array.mutable_data();
+  });
+}
+
 py::dict stats(const Trainer& trainer) {
   using namespace py::literals;
   const SearchStats counts = trainer.stats();
@@ -86,13 +98,15 @@ py::dict stats(const Trainer& trainer) {
 void bind_training(py::module_& module) {
   bind_params(module);
   const auto make_columns = [](const OwnedTable& owned, const std::vector<Category>& levels,
-                               Context& context) {
+                               Context& context, const py::object& allocate) {
+    Storage storage = storage_from(allocate);
     const ReleasedGil released;
-    return std::make_unique<Columns>(owned.table, levels, context.pool);
+    return std::make_unique<Columns>(owned.table, levels, context.pool, std::move(storage),
+                                     context.peers.get());
   };
   py::class_<Columns>(module, "Columns")
       .def(py::init(make_columns), py::arg("table"), py::arg("levels"), py::arg("context"),
-           py::keep_alive<1, 2>());
+           py::arg("allocate") = py::none(), py::keep_alive<1, 2>(), py::keep_alive<1, 5>());
   py::class_<Trainer>(module, "Trainer")
       .def(py::init(&make_trainer), py::arg("columns"), py::arg("context"),
            py::arg("row_ranges") = py::tuple(), py::keep_alive<1, 2>(), py::keep_alive<1, 3>())

@@ -29,6 +29,7 @@ std::span<const T> view(const Array<T>& array) {
 struct OwnedTable {
   Table table;
   py::tuple arrays;
+  std::shared_ptr<const std::vector<ColumnValues>> columns{};
 };
 
 // The threads and the fellow shards of one training or one call; Ctrl-C stops its loops. One thread

@@ -14,33 +14,63 @@
 namespace exactgbm {
 namespace {
 
+// A thin column on all shards.
+struct ThinSummary {
+  size_t entries = 0;
+  std::vector<double> values;  // the lowest few that are present, once for each shard that has them
+};
+
+std::vector<ThinSummary> summarise_thin(std::span<const Column> columns, Peers& peers) {
+  std::vector<double> message;
+  for (FeatureIndex f = 0; f < std::ssize(columns); ++f) {
+    const Column& column = columns[f];
+    if (!column.thin || column.sorted.empty()) continue;
+    const size_t count = std::min(column.distinct, tuning::kFewValues);
+    message.insert(message.end(), {1.0 * f, 1.0 * column.sorted.size(), 1.0 * count});
+    for (size_t place = 0, end = message.size() + count; message.size() < end; ++place) {
+      if (column.sorted[place].starts_run()) message.push_back(column.sorted_values[place]);
+    }
+  }
+  message = peers.concatenate(std::move(message));
+  std::vector<ThinSummary> summaries(columns.size());
+  for (auto next = message.begin(); next != message.end();) {
+    ThinSummary& summary = summaries[static_cast<size_t>(*next++)];
+    summary.entries += static_cast<size_t>(*next++);
+    const auto count = static_cast<ptrdiff_t>(*next++);
+    summary.values.insert(summary.values.end(), next, next + count);
+    next += count;
+  }
+  return summaries;
+}
+
 // One code for each value of a thin column, unless it is cheaper to enumerate.
-std::optional<CodedColumn> code_thin_column(const Column& column, FeatureIndex feature) {
+std::optional<CodedColumn> code_thin_column(const Column& column, FeatureIndex feature,
+                                            ThinSummary& summary) {
   CodedColumn coded;
   coded.feature = feature;
-  std::vector<double>& values = coded.highest;
-  for (size_t place = 0; place < column.present && values.size() < tuning::kFewValues; ++place) {
-    if (column.sorted[place].starts_run()) values.push_back(column.sorted_values[place]);
-  }
+  std::vector<double>& values = coded.highest = std::move(summary.values);
+  std::ranges::sort(values);
+  values.erase(std::ranges::unique(values).begin(), values.end());
   if (!std::isnan(column.absent)) {
     const auto place = std::ranges::lower_bound(values, column.absent);
     coded.implicit = static_cast<Code>(place - values.begin());
     values.insert(place, column.absent);
   }
   coded.codes = values.size();
-  const bool cheap = CostModel::codes_thin_column(coded.codes, column.sorted.size());
+  const bool cheap = CostModel::codes_thin_column(coded.codes, summary.entries);
   return coded.codes < tuning::kFewValues && cheap ? std::optional(std::move(coded)) : std::nullopt;
 }
 
-void list_thin_pairs(std::span<const Column> columns, size_t rows, Codes& codes) {
+void list_thin_pairs(const CodingSource& source, Codes& codes) {
+  const std::span<const Column> columns = source.columns;
   std::vector<size_t>& starts = codes.thin_row_starts;
-  starts.assign(rows + 2, 0);
+  starts.assign(source.rows + 2, 0);
   for (const CodedColumn& coded : codes.columns) {
     stop_if_cancelled();
     for (SortedEntry entry : columns[coded.feature].sorted) ++starts[entry.row() + 2];
   }
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
-  codes.thin_pairs = Buffer<uint32_t>(starts.back());
+  codes.thin_pairs = source.storage.buffer<uint32_t>(starts.back());
   uint32_t first_pair = 0;
   for (const CodedColumn& coded : codes.columns) {
     stop_if_cancelled();
@@ -57,24 +87,26 @@ void list_thin_pairs(std::span<const Column> columns, size_t rows, Codes& codes)
 
 }  // namespace
 
-Codes make_codes(std::span<const Column> columns, size_t rows, ThreadPool& pool, Peers& peers) {
+Codes make_codes(const CodingSource& source, ThreadPool& pool, Peers& peers) {
+  const std::span<const Column> columns = source.columns;
   Codes codes;
   std::vector<FeatureIndex> dense;
+  std::vector<ThinSummary> thin;
+  if (std::ranges::any_of(columns, &Column::thin)) thin = summarise_thin(columns, peers);
   for (FeatureIndex f = 0; f < std::ssize(columns); ++f) {
     if (!columns[f].thin) {
       (static_cast<size_t>(columns[f].levels) <= tuning::kFewValues ? dense : codes.uncoded)
           .push_back(f);
-    } else if (std::optional<CodedColumn> coded = code_thin_column(columns[f], f)) {
+    } else if (std::optional<CodedColumn> coded = code_thin_column(columns[f], f, thin[f])) {
       codes.columns.push_back(std::move(*coded));
-    } else if (!columns[f].sorted.empty()) {
+    } else if (thin[f].entries > 0) {
       codes.uncoded.push_back(f);
     }
   }
   codes.thin_columns = codes.columns.size();
-  if (codes.thin_columns > 0)
-    pool.run(1, [&](size_t, int) { list_thin_pairs(columns, rows, codes); });
+  if (codes.thin_columns > 0) pool.run(1, [&](size_t, int) { list_thin_pairs(source, codes); });
   for (FeatureIndex f : dense) codes.columns.emplace_back().feature = f;
-  code_dense_columns(columns, rows, codes, pool, peers);
+  code_dense_columns(source, codes, pool, peers);
   codes.keyed.resize(columns.size());
   for (const CodedColumn& coded : codes.columns) {
     if (coded.keys.data()) codes.keyed[coded.feature] = &coded;

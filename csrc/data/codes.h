@@ -10,8 +10,10 @@
 #include <vector>
 
 #include "data/column.h"
+#include "data/storage.h"
 #include "runtime/peers.h"
 #include "runtime/thread_pool.h"
+#include "tuning/cost_model.h"
 
 namespace exactgbm {
 
@@ -39,7 +41,7 @@ struct CodedColumn {
   bool any_missing = false;      // few values: on some shard
   uint32_t lane = 0;             // dense: in Codes::lanes
   Code implicit = kMissingCode;  // thin: the code of the rows that have no entry
-  Buffer<Key> keys{};            // by row, if it has any
+  std::span<Key> keys{};         // by row, if it has any
   int key_shift = 0;
 
   Key key_of(uint32_t code) const { return std::min<uint32_t>(code >> key_shift, kHighestKey); }
@@ -65,7 +67,7 @@ struct Lane {
 struct Panel {
   size_t first = 0, width = 0;  // in Codes::lanes
   size_t stride = 0;            // a power of two, so that no row straddles two cache lines
-  Buffer<Code> codes;
+  std::span<Code> codes;
 };
 
 // A histogram has room for whole vectors of bins, and then one bin for missing values.
@@ -84,6 +86,8 @@ struct Codes {
 
   std::vector<Lane> lanes;
   std::vector<Panel> panels;
+  Buffer<Code> panel_memory;
+  Buffer<Key> key_memory;
   std::vector<FeatureIndex> uncoded;  // searched without a histogram
 
   std::vector<const CodedColumn*> keyed;  // by feature; null where a column has no keys
@@ -96,6 +100,14 @@ struct Codes {
   }
 };
 
-Codes make_codes(std::span<const Column> columns, size_t rows, ThreadPool& pool, Peers& peers);
+// What is to be coded, and where the codes go.
+struct CodingSource {
+  std::span<const Column> columns;
+  size_t rows;
+  const Storage& storage;
+  MemoryLimits limits;
+};
+
+Codes make_codes(const CodingSource& source, ThreadPool& pool, Peers& peers);
 
 }  // namespace exactgbm

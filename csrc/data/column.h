@@ -13,7 +13,7 @@ namespace exactgbm {
 // and an implicit run: all other rows hold `absent`.
 struct Column {
   Category levels = 0;  // 0 unless the feature is categorical
-  Values by_row;        // dense only
+  ColumnValues by_row;  // dense only
 
   // The entries by ascending value, then the missing ones. A dense column is sorted on demand.
   std::span<const SortedEntry> sorted;

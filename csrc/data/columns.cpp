@@ -2,38 +2,45 @@
 
 #include <cmath>
 #include <limits>
-#include <mutex>
 #include <numeric>
 
 #include "data/codes.h"
+#include "data/transpose.h"
 #include "runtime/cancellation.h"
 #include "runtime/errors.h"
-#include "tuning/cost_model.h"
+#include "tuning/constants.h"
 
 namespace exactgbm {
 
-Columns::Columns(const Table& table, std::span<const Category> levels, ThreadPool& pool)
-    : table_(table),
-      rows_(table.rows),
-      columns_(table.features),
-      dense_entries_(table.features),
-      sorting_(table.features) {
+Columns::Columns(const Table& table, std::span<const Category> levels, ThreadPool& pool,
+                 Storage storage, Peers* peers)
+    : table_(table), rows_(table.rows), columns_(table.features), storage_(std::move(storage)) {
   if (rows_ > std::numeric_limits<int32_t>::max()) refuse("a shard holds at most 2^31 - 1 rows");
   if (levels.size() != columns_.size()) refuse("expected a count of levels for each feature");
   for (FeatureIndex f = 0; f < features(); ++f) columns_[f].levels = levels[f];
   if (table.is_sparse()) {
-    spread_sparse(table, pool);
+    spread_sparse(table, pool, peers);
     return;
   }
-  if (rows_ > 1 && table.row_stride != 1) refuse("training needs contiguous columns");
+  for (FeatureIndex f = 0; f < features(); ++f) columns_[f].by_row = table.column(f);
+  if (!table.columns && table.row_stride != 1 && CostModel::copies_columns(table.stored_cells())) {
+    copy_dense(pool);
+  }
+}
+
+void Columns::copy_dense(ThreadPool& pool) {
+  const size_t cells = table_.stored_cells();
+  const bool is_double = table_.values.is_double;
+  own_values_ = storage_.buffer<double>(is_double ? cells : (cells + 1) / 2);
+  copy_by_column(table_, own_values_.data(), pool);
   for (FeatureIndex f = 0; f < features(); ++f) {
-    columns_[f].by_row = table.values.from(rows_ ? f * table.feature_stride : 0);
+    columns_[f].by_row = {Values{own_values_.data(), is_double}.from(f * rows_)};
   }
 }
 
 Columns::~Columns() = default;
 
-void Columns::spread_sparse(const Table& table, ThreadPool& pool) {
+void Columns::spread_sparse(const Table& table, ThreadPool& pool, Peers* peers) {
   const auto for_each_entry = [&](const auto& visit) {
     pool.run(1, [&](size_t, int) {
       for_each_until_cancelled<256>(rows_, [&](size_t row) {
@@ -43,24 +50,35 @@ void Columns::spread_sparse(const Table& table, ThreadPool& pool) {
   };
   std::vector<size_t> counts(features()), next(features());
   for_each_entry([&](size_t, FeatureIndex f, double) { ++counts[f]; });
-  filled_columns_.resize(features());
-  pool.run(features(), [&](size_t f, int) {
-    Column& column = columns_[f];
-    column.thin = column.levels == 0 && CostModel::keeps_thin(counts[f], rows_);
-    column.absent = table.absent;
-    if (column.thin) return;
-    filled_columns_[f].assign(rows_, table.absent);
-    column.by_row = {filled_columns_[f].data(), true};
-    counts[f] = 0;
-  });
+  std::vector<double> all_counts(counts.begin(), counts.end());
+  all_counts.push_back(rows_);
+  if (peers) peers->sum(all_counts);
+  size_t filled = 0;
+  for (FeatureIndex f = 0; f < features(); ++f) {
+    columns_[f].thin =
+        columns_[f].levels == 0 && CostModel::keeps_thin(all_counts[f], all_counts.back());
+    columns_[f].absent = table.absent;
+    if (!columns_[f].thin) counts[f] = 0;
+    filled += !columns_[f].thin;
+  }
+  own_values_ = storage_.buffer<double>(filled * rows_);
+  pool.run_ranges(own_values_.size(), tuning::kCopiedCellsPerTask,
+                  [&](size_t begin, size_t end, int) {
+                    std::fill(&own_values_[begin], own_values_.data() + end, table.absent);
+                  });
 
   std::exclusive_scan(counts.begin(), counts.end(), next.begin(), size_t{0});
   const size_t entries = std::reduce(counts.begin(), counts.end());
-  thin_entries_ = Buffer<SortedEntry>(entries);
-  thin_values_ = Buffer<double>(entries);
+  thin_entries_ = storage_.buffer<SortedEntry>(entries);
+  thin_values_ = storage_.buffer<double>(entries);
+  for (size_t f = 0, first = 0; f < columns_.size(); ++f) {
+    if (columns_[f].thin) continue;
+    next[f] = std::exchange(first, first + rows_);
+    columns_[f].by_row = {{own_values_.data() + next[f], true}};
+  }
   for_each_entry([&](size_t row, FeatureIndex f, double value) {
-    if (counts[f] == 0) {
-      filled_columns_[f][row] = value;
+    if (!columns_[f].thin) {
+      own_values_[next[f] + row] = value;
       return;
     }
     thin_entries_[next[f]] = SortedEntry::of(row, false);
@@ -68,7 +86,9 @@ void Columns::spread_sparse(const Table& table, ThreadPool& pool) {
   });
 
   std::vector<Presorter> presorters(pool.threads());
-  pool.run(features(), [&](size_t f, int thread) {
+  const size_t sorters = CostModel::sorting_threads(
+      filled < counts.size() ? std::ranges::max(counts) : 0, memory_limits());
+  pool.run_on(sorters, features(), [&](size_t f, int thread) {
     if (!columns_[f].thin) return;
     columns_[f].sorted = thin_entries_.span().subspan(next[f] - counts[f], counts[f]);
     sort_thin(columns_[f], next[f] - counts[f], presorters[thread]);
@@ -80,7 +100,7 @@ void Columns::sort_thin(Column& column, size_t first_entry, Presorter& presorter
   const std::vector<double> unsorted_values(values, values + column.sorted.size());
   const std::vector<SortedEntry> unsorted_rows(column.sorted.begin(), column.sorted.end());
   const std::span<SortedEntry> sorted(thin_entries_.data() + first_entry, column.sorted.size());
-  column.set_sorted(sorted, presorter.sort({unsorted_values.data(), true}, sorted));
+  column.set_sorted(sorted, presorter.sort({{unsorted_values.data(), true}}, sorted));
   column.sorted_values = values;
   for (SortedEntry& entry : sorted) {
     *values++ = unsorted_values[entry.row()];
@@ -88,31 +108,39 @@ void Columns::sort_thin(Column& column, size_t first_entry, Presorter& presorter
   }
 }
 
-void Columns::sort_dense(FeatureIndex feature, Presorter& presorter) {
-  Column& column = columns_[feature];
-  if (column.thin || column.levels > 0) return;
-  const std::lock_guard lock(sorting_[feature]);
-  if (dense_entries_[feature].data()) return;
-  Buffer<SortedEntry> entries(rows_);
-  column.set_sorted(entries.span(), presorter.sort(column.by_row, entries.span()));
-  std::atomic_signal_fence(std::memory_order_release);  // a fork must not see the next step first
-  dense_entries_[feature] = std::move(entries);
+std::unique_lock<ForkSafeMutex> Columns::lock_for_preparing(ThreadPool& pool) {
+  std::unique_lock lock(preparing_, std::defer_lock);
+  pool.run(1, [&](size_t, int) { lock.lock(); });  // in a task, the wait can be cancelled
+  return lock;
 }
 
 void Columns::sort_all(ThreadPool& pool) {
+  const auto lock = lock_for_preparing(pool);
+  if (dense_entries_.data()) return;
+  std::vector<Column*> unsorted;
+  for (Column& column : columns_) {
+    if (!column.thin && column.levels == 0) unsorted.push_back(&column);
+  }
+  Buffer<SortedEntry> entries = storage_.buffer<SortedEntry>(unsorted.size() * rows_);
   std::vector<Presorter> presorters(pool.threads());
-  pool.run(features(), [&](size_t f, int thread) { sort_dense(f, presorters[thread]); });
+  const size_t sorters = CostModel::sorting_threads(rows_, memory_limits());
+  pool.run_on(sorters, unsorted.size(), [&](size_t index, int thread) {
+    const std::span<SortedEntry> own = entries.span().subspan(index * rows_, rows_);
+    unsorted[index]->set_sorted(own, presorters[thread].sort(unsorted[index]->by_row, own));
+  });
+  std::atomic_signal_fence(std::memory_order_release);  // a fork must not see the next step first
+  dense_entries_ = std::move(entries);
 }
 
 std::shared_ptr<const Codes> Columns::codes(ThreadPool& pool, Peers& peers) {
   const auto make = [&] {
-    return std::make_shared<const Codes>(make_codes(columns_, rows_, pool, peers));
+    return std::make_shared<const Codes>(
+        make_codes({columns_, rows_, storage_, memory_limits()}, pool, peers));
   };
   // Shards make their codes together, and cannot tell whether the others still have theirs. They
   // take no lock, or two trainings could each hold one shard's and wait for the other shard.
   if (!peers.alone()) return make();
-  std::unique_lock lock(coding_, std::defer_lock);
-  pool.run(1, [&](size_t, int) { lock.lock(); });  // in a task, the wait can be cancelled
+  const auto lock = lock_for_preparing(pool);
   if (!codes_) codes_ = make();
   return codes_;
 }

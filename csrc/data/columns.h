@@ -1,12 +1,15 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <vector>
 
 #include "data/column.h"
+#include "data/storage.h"
 #include "runtime/fork_safe_mutex.h"
 #include "runtime/peers.h"
 #include "runtime/thread_pool.h"
+#include "tuning/cost_model.h"
 
 namespace exactgbm {
 
@@ -15,9 +18,10 @@ struct Codes;
 // A shard's features, arranged for finding splits. Several trainings may share them.
 class Columns {
  public:
-  // The table's arrays must outlive this, and a dense one must have contiguous columns. `levels`
-  // has one entry a feature.
-  Columns(const Table& table, std::span<const Category> levels, ThreadPool& pool);
+  // The table's arrays must outlive this. `levels` has one entry a feature. The shards of a
+  // sparse table need their `peers`, to agree on which columns are thin.
+  Columns(const Table& table, std::span<const Category> levels, ThreadPool& pool,
+          Storage storage = {}, Peers* peers = nullptr);
   ~Columns();
 
   const Table& table() const { return table_; }
@@ -25,6 +29,9 @@ class Columns {
   FeatureIndex features() const { return static_cast<FeatureIndex>(columns_.size()); }
   bool is_sparse() const { return thin_entries_.data() != nullptr; }
   bool any_categorical() const { return std::ranges::any_of(columns_, &Column::levels); }
+  MemoryLimits memory_limits() const {
+    return CostModel::memory_limits(table_.stored_cells(), storage_.is_mapped());
+  }
   const Column& operator[](FeatureIndex feature) const { return columns_[feature]; }
 
   // Readies the columns for enumeration: every numeric one is then sorted.
@@ -33,20 +40,21 @@ class Columns {
   std::shared_ptr<const Codes> codes(ThreadPool& pool, Peers& peers);
 
  private:
-  void spread_sparse(const Table& table, ThreadPool& pool);
+  void spread_sparse(const Table& table, ThreadPool& pool, Peers* peers);
   void sort_thin(Column& column, size_t first_entry, Presorter& presorter);
-  void sort_dense(FeatureIndex feature, Presorter& presorter);
+  void copy_dense(ThreadPool& pool);
+  std::unique_lock<ForkSafeMutex> lock_for_preparing(ThreadPool& pool);
 
   Table table_;
   size_t rows_;
   std::vector<Column> columns_;
-  std::vector<Buffer<SortedEntry>> dense_entries_;
-  std::vector<std::vector<double>> filled_columns_;
+  Storage storage_;
+  Buffer<SortedEntry> dense_entries_;  // once all columns are sorted
+  Buffer<double> own_values_;          // of the dense columns that the table does not hold so
   Buffer<SortedEntry> thin_entries_;
   Buffer<double> thin_values_;
   std::shared_ptr<const Codes> codes_;  // of this shard on its own
-  ForkSafeMutex coding_;
-  std::vector<ForkSafeMutex> sorting_;  // by feature
+  ForkSafeMutex preparing_;
 };
 
 }  // namespace exactgbm

@@ -106,12 +106,35 @@ void lay_out_lanes(size_t most_joint_pairs, Codes& codes) {
   }
 }
 
-void lay_out_panels(size_t rows, Codes& codes) {
+void lay_out_panels(const CodingSource& source, Codes& codes) {
+  // Kernels read whole vectors, which may reach past the last row. Each panel starts a cache line.
+  const auto size_of = [&](const Panel& panel) {
+    return (source.rows * panel.stride / kPanelWidth + 2) * kPanelWidth;
+  };
+  size_t size = 0;
   for (size_t first = 0; first < codes.lanes.size(); first += kPanelWidth) {
     const size_t width = std::min(kPanelWidth, codes.lanes.size() - first);
-    const size_t stride = std::bit_ceil(width);
-    // Kernels read whole vectors, which may reach past the last row.
-    codes.panels.push_back({first, width, stride, Buffer<Code>(rows * stride + kPanelWidth)});
+    size += size_of(codes.panels.emplace_back(Panel{first, width, std::bit_ceil(width), {}}));
+  }
+  codes.panel_memory = source.storage.buffer<Code>(size);
+  size = 0;
+  for (Panel& panel : codes.panels) {
+    panel.codes = codes.panel_memory.span().subspan(size, size_of(panel));
+    size += size_of(panel);
+  }
+}
+
+void lay_out_keys(const CodingSource& source, Codes& codes) {
+  if (!CostModel::makes_keys(source.rows, codes.columns.size())) return;
+  std::vector<CodedColumn*> keyed;
+  for (CodedColumn& coded : std::span(codes.columns).subspan(codes.thin_columns)) {
+    const bool fits = coded.many_valued || (coded.codes > 0 && coded.codes <= kHighestKey + 1);
+    if (fits && !coded.categorical) keyed.push_back(&coded);
+  }
+  const size_t size = (source.rows / kKeyPadding + 2) * kKeyPadding;
+  codes.key_memory = source.storage.buffer<Key>(keyed.size() * size);
+  for (size_t index = 0; index < keyed.size(); ++index) {
+    keyed[index]->keys = codes.key_memory.span().subspan(index * size, size);
   }
 }
 
@@ -168,16 +191,14 @@ void make_keys(std::span<CodedColumn> lane, std::span<const Code> codes) {
   for (const CodedColumn& coded : lane) joint *= coded.digits();
   for (CodedColumn& coded : lane) {
     const size_t below = std::exchange(factor, factor * coded.digits());
-    if (coded.categorical || coded.codes == 0) continue;
-    if (!coded.many_valued && coded.codes > kHighestKey + 1) continue;
+    if (coded.keys.empty()) continue;
     coded.key_shift = coded.many_valued ? std::countr_zero(coded.codes) - 8 : 0;
     std::vector<Key> key_at(joint + 1, kMissingKey);
     for (size_t code = 0; code < joint; ++code) {
       const size_t digit = lane.size() > 1 ? code / below % coded.digits() : code;
       if (digit < coded.codes) key_at[code] = coded.key_of(digit);
     }
-    coded.keys = Buffer<Key>(codes.size() + kKeyPadding);
-    std::fill_n(&coded.keys[codes.size()], kKeyPadding, kMissingKey);
+    std::ranges::fill(coded.keys.subspan(codes.size()), kMissingKey);
     std::ranges::transform(codes, coded.keys.data(), [joint, key = key_at.data()](Code code) {
       return key[std::min<size_t>(code, joint)];
     });
@@ -186,7 +207,7 @@ void make_keys(std::span<CodedColumn> lane, std::span<const Code> codes) {
 
 void code_drafts(std::span<const Column> columns, const Codes& codes, std::span<Draft> drafts,
                  size_t all_rows, const CostModel& costs, ThreadPool& pool, Peers& peers) {
-  const size_t count = CostModel::codes_for(all_rows, kMostCodeBits);
+  const size_t count = costs.codes_for(all_rows, codes.lanes.size(), kMostCodeBits);
   const size_t sample_step = CostModel::sample_step(all_rows, count);
   std::vector<Presorter> presorters(pool.threads());
   const auto step = [&](const auto& task) {
@@ -209,8 +230,7 @@ void code_drafts(std::span<const Column> columns, const Codes& codes, std::span<
   step([&](Draft& draft, int) {
     if (draft.coded->many_valued) settle_value_ranges(draft, count);
     const Lane& lane = codes.lanes[draft.coded->lane];
-    if (CostModel::makes_keys(draft.codes.size(), codes.columns.size()))
-      make_keys({draft.coded, lane.end - lane.first}, draft.codes);
+    make_keys({draft.coded, lane.end - lane.first}, draft.codes);
   });
 }
 
@@ -233,18 +253,20 @@ void copy_into_panels(std::span<const Draft> drafts, size_t first, size_t rows, 
 
 }  // namespace
 
-void code_dense_columns(std::span<const Column> columns, size_t rows, Codes& codes,
-                        ThreadPool& pool, Peers& peers) {
+void code_dense_columns(const CodingSource& source, Codes& codes, ThreadPool& pool, Peers& peers) {
+  const std::span<const Column> columns = source.columns;
+  const size_t rows = source.rows;
   double counted = static_cast<double>(rows);
   peers.sum({&counted, 1});
   const auto all_rows = static_cast<size_t>(counted);
   const std::span<CodedColumn> dense = std::span(codes.columns).subspan(codes.thin_columns);
-  const CostModel costs(pool.threads(), peers.shards());
+  const CostModel costs(pool.threads(), peers.shards(), source.limits);
   find_kinds(columns, rows, dense, costs, pool, peers);
   lay_out_lanes(CostModel::most_joint_pairs(all_rows), codes);
-  lay_out_panels(rows, codes);
+  lay_out_panels(source, codes);
+  lay_out_keys(source, codes);
 
-  const size_t at_once = costs.columns_at_once(codes.lanes.size());
+  const size_t at_once = costs.columns_at_once(codes.lanes.size(), rows);
   const Buffer<Code> scratch(at_once * rows);
   for (size_t first = 0; first < codes.lanes.size(); first += at_once) {
     std::vector<Draft> drafts;

@@ -47,10 +47,10 @@ class ValueSet {
 
 }  // namespace
 
-std::optional<std::vector<double>> find_few_values(Values values, size_t rows) {
+std::optional<std::vector<double>> find_few_values(ColumnValues values, size_t rows) {
   std::vector<double> distinct;
   size_t present = 0;
-  values.visit([&]<class Value>(const Value* value) {
+  values.visit([&]<class Value>(const Strided<Value> value) {
     ValueSet<Value> set;
     for (size_t row = 0; row < rows && present <= tuning::kFewValues; ++row) {
       if ((row + 1) % 65536 == 0) stop_if_cancelled();
@@ -63,9 +63,9 @@ std::optional<std::vector<double>> find_few_values(Values values, size_t rows) {
   return present <= tuning::kFewValues ? std::optional(std::move(distinct)) : std::nullopt;
 }
 
-void add_digits(Values values, std::span<const double> distinct, Code missing_digit, Code factor,
-                std::span<Code> codes) {
-  values.visit([&]<class Value>(const Value* value) {
+void add_digits(ColumnValues values, std::span<const double> distinct, Code missing_digit,
+                Code factor, std::span<Code> codes) {
+  values.visit([&]<class Value>(const Strided<Value> value) {
     ValueSet<Value> set;
     std::array<Code, set.kBuckets> added;
     for_each_until_cancelled(codes.size(), [&](size_t row) {

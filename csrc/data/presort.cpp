@@ -64,7 +64,7 @@ void write_entries(const uint64_t* records, size_t count, SortedEntry* sorted) {
   });
 }
 
-void order_by_low_bits(const double* values, std::span<SortedEntry> sorted, uint64_t* records,
+void order_by_low_bits(ColumnValues values, std::span<SortedEntry> sorted, uint64_t* records,
                        uint64_t* spare) {
   for (size_t begin = 0, end; begin < sorted.size(); begin = end) {
     for (end = begin + 1; end < sorted.size() && !sorted[end].starts_run();) ++end;
@@ -80,11 +80,11 @@ void order_by_low_bits(const double* values, std::span<SortedEntry> sorted, uint
 
 }  // namespace
 
-size_t Presorter::sort(Values values, std::span<SortedEntry> sorted) {
+size_t Presorter::sort(ColumnValues values, std::span<SortedEntry> sorted) {
   uint64_t* records = keys_.reserve(sorted.size() + tuning::kRecordsAhead);
   uint64_t* spare = spare_.reserve(sorted.size() + tuning::kRecordsAhead);
   size_t present = 0;
-  values.visit([&](const auto* value) {
+  values.visit([&](const auto value) {
     // Writing both ways and moving one of the two ends needs no branch.
     size_t front = 0, back = sorted.size();
     for_each_until_cancelled(sorted.size(), [&](size_t row) {
@@ -97,7 +97,7 @@ size_t Presorter::sort(Values values, std::span<SortedEntry> sorted) {
     present = front;
   });
   write_entries(sort_records(records, spare, present), present, sorted.data());
-  if (values.is_double) order_by_low_bits(values.doubles(), sorted.first(present), records, spare);
+  if (values.first.is_double) order_by_low_bits(values, sorted.first(present), records, spare);
   return present;
 }
 

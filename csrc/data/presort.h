@@ -24,7 +24,7 @@ class Presorter {
  public:
   // Lists the indices of `values` by ascending value, and then those of the NaNs. Returns how many
   // come before the NaNs.
-  size_t sort(Values values, std::span<SortedEntry> sorted);
+  size_t sort(ColumnValues values, std::span<SortedEntry> sorted);
 
  private:
   Buffer<uint64_t> keys_, spare_;

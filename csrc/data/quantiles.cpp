@@ -11,7 +11,7 @@ namespace {
 
 std::vector<double> sorted_present(std::span<const double> values, Presorter& presorter) {
   std::vector<SortedEntry> order(values.size());
-  std::vector<double> sorted(presorter.sort({values.data(), true}, order));
+  std::vector<double> sorted(presorter.sort({{values.data(), true}}, order));
   for (size_t i = 0; i < sorted.size(); ++i) sorted[i] = values[order[i].row()];
   return sorted;
 }
@@ -29,9 +29,9 @@ Quantiles::Quantiles(std::span<const double> sample, size_t step, Presorter& pre
   highest_ = sample_[sample_.size() - 1 - in_tail];
 }
 
-std::vector<double> Quantiles::find_tails(Values values, size_t rows) const {
+std::vector<double> Quantiles::find_tails(ColumnValues values, size_t rows) const {
   std::vector<double> tails;
-  values.visit([&, lowest = lowest_, highest = highest_](const auto* value) {
+  values.visit([&, lowest = lowest_, highest = highest_](const auto value) {
     for_each_until_cancelled(rows, [&](size_t row) {
       if (value[row] < lowest || value[row] > highest) [[unlikely]]
         tails.push_back(value[row]);

@@ -20,7 +20,7 @@ class Quantiles {
   size_t sampled() const { return sample_.size(); }
 
   // Lists the values that lie in the tails.
-  std::vector<double> find_tails(Values values, size_t rows) const;
+  std::vector<double> find_tails(ColumnValues values, size_t rows) const;
   // Takes those of all shards.
   void set_tails(std::span<const double> tails, Presorter& presorter);
 

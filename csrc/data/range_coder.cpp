@@ -1,6 +1,7 @@
 #include "data/range_coder.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 
@@ -77,20 +78,26 @@ inline Code RangeCoder::code_of(double value) const {
   return code_at_[first + below];
 }
 
-std::vector<double> RangeCoder::code(Values values, std::span<Code> codes) const {
+std::vector<double> RangeCoder::code(ColumnValues values, std::span<Code> codes) const {
   std::vector<double> ranges(2 * codes_, INFINITY);
   for (size_t code = 0; code < codes_; ++code) ranges[2 * code + 1] = -INFINITY;
-  values.visit([&](const auto* value) {
-    for_each_until_cancelled(codes.size(), [&](size_t row) {
-      // A missing value takes the same path, which is cheaper than a branch.
-      const Code code = code_of(value[row]);
-      codes[row] = code | -static_cast<Code>(std::isnan(value[row]));
-    });
-    for_each_until_cancelled(codes.size(), [&](size_t row) {
-      double* range = &ranges[2 * (codes[row] & (codes_ - 1))];
-      range[0] = smaller<double>(value[row], range[0]);
-      range[1] = larger<double>(value[row], range[1]);
-    });
+  values.visit([&](const auto value) {
+    // Loads that depend on nothing overlap, which matters where each is a line of its own.
+    for (size_t first = 0; first < codes.size(); first += tuning::kCodedTileRows) {
+      stop_if_cancelled();
+      const size_t count = std::min(codes.size() - first, tuning::kCodedTileRows);
+      std::array<double, tuning::kCodedTileRows> tile;
+      for (size_t i = 0; i < count; ++i) tile[i] = value[first + i];
+      for (size_t i = 0; i < count; ++i) {
+        // A missing value takes the same path, which is cheaper than a branch.
+        codes[first + i] = code_of(tile[i]) | -static_cast<Code>(std::isnan(tile[i]));
+      }
+      for (size_t i = 0; i < count; ++i) {
+        double* range = &ranges[2 * (codes[first + i] & (codes_ - 1))];
+        range[0] = smaller(tile[i], range[0]);
+        range[1] = larger(tile[i], range[1]);
+      }
+    }
   });
   return ranges;
 }

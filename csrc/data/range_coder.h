@@ -17,7 +17,7 @@ class RangeCoder {
   RangeCoder(const Quantiles& quantiles, size_t codes);
 
   // Returns the lowest and the highest value of each code in turn: +inf and -inf if it has none.
-  std::vector<double> code(Values values, std::span<Code> codes) const;
+  std::vector<double> code(ColumnValues values, std::span<Code> codes) const;
 
  private:
   static constexpr size_t kWindow = 4;

@@ -5,7 +5,8 @@
 namespace exactgbm {
 
 Expander::Solo::Solo(const Shard& shared, Search& leads, int thread)
-    : shard{shared.columns, shared.tree, costs, pool, alone},
+    : costs(shared.costs.for_one_thread()),
+      shard{shared.columns, shared.tree, costs, pool, alone},
       splitter(shard, *leads.solo(thread, shard)) {}
 
 Expander::Expander(TreeRows& rows, Search& search)

@@ -30,7 +30,7 @@ class Expander {
   struct Solo {
     Solo(const Shard& shared, Search& leads, int thread);
 
-    CostModel costs{1, 1};
+    CostModel costs;
     ThreadPool pool{1};
     Peers alone;
     Shard shard;

@@ -33,8 +33,9 @@ RowTest row_test(const SearchNode& node) {
 }
 
 NodeDivider::NodeDivider(const Shard& shard) : shard_(shard) {
-  for (int thread = 0; thread < shard.pool.threads(); ++thread)
-    dividers_.emplace_back(shard.columns);
+  for (int thread = 0; thread < shard.pool.threads(); ++thread) {
+    dividers_.emplace_back(shard.columns, shard.tree.blocks);
+  }
 }
 
 std::span<const Division> NodeDivider::divide(std::span<const PendingSplit> splits) {

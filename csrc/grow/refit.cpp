@@ -29,14 +29,19 @@ void refit_weights(GrownTree& grown, const Objective& objective, std::span<const
                    double factor, const TreeParams& params, const Shard& shard) {
   std::vector<Node>& nodes = grown.tree.nodes;
   const std::vector<NodeIndex> refitted = nodes_to_refit(grown.tree, shard);
-  shard.pool.run(refitted.size(), [&](size_t task, int) {
+  const auto rows_of = [&](size_t place) {
     std::vector<RowIndex> rows;
-    for (const auto own : grown.grown_as[refitted[task]]->own_rows.segments) {
+    for (const auto own : grown.grown_as[refitted[place]]->own_rows.segments) {
       rows.insert(rows.end(), own.begin(), own.end());
     }
-    double& value = nodes[refitted[task]].value;
-    value = objective.refit({grown.tree.output, margins, factor, params.eta}, rows, value);
-  });
+    return rows;
+  };
+  std::vector<double> weights;
+  for (const NodeIndex index : refitted) weights.push_back(nodes[index].value);
+  objective.refit({grown.tree.output, margins, factor, params.eta}, rows_of, weights, shard.pool,
+                  shard.peers);
+  for (size_t place = 0; place < refitted.size(); ++place)
+    nodes[refitted[place]].value = weights[place];
 
   const double longest = params.max_delta_step > 0 ? params.max_delta_step : INFINITY;
   std::vector<WeightLimits> limits(nodes.size(), {-longest, longest});

@@ -2,6 +2,8 @@
 
 #include <cassert>
 
+#include "split/changed_values.h"
+
 namespace exactgbm {
 namespace {
 
@@ -10,8 +12,7 @@ namespace {
                                         const Division& division) {
   const NodeRows& left = parent.left->own_rows;
   const bool all_here = left.count == division.left_rows;
-  return division.left_rows > 0 && division.left_rows < parent.rows &&
-         (parent.best.kind == SplitKind::kPresence ||
+  return (parent.best.kind == SplitKind::kPresence ||
           division.highest_left < division.lowest_right) &&
          (!all_here || shard.sum_of(left) == parent.best.left);
 }
@@ -44,6 +45,7 @@ std::span<GrowingNode* const> Splitter::split(std::span<GrowingNode* const> pare
   for (size_t i = 0; i < parents.size(); ++i) {
     GrowingNode &parent = *parents[i], &left = *parent.left, &right = *parent.right;
     const Division& division = divisions[i];
+    require_unchanged_values(division.left_rows > 0 && division.left_rows < parent.rows);
     assert(divided_as_scored(shard_, parent, division));
     parent.is_split = !rules.is_noise(parent, division.left_rows);
     if (parent.is_split) {

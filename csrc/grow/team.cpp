@@ -31,9 +31,10 @@ std::unique_ptr<Search> make_enumeration(Columns& columns, const Shard& shard) {
   return std::make_unique<EnumerateSearch>(shard, features);
 }
 
-Team::Team(Columns& columns, ThreadPool& pool, Peers& peers, std::vector<RowRange> ranges)
+Team::Team(Columns& columns, MemoryLimits limits, ThreadPool& pool, Peers& peers,
+           std::vector<RowRange> ranges)
     : columns_(columns),
-      costs_(pool.threads(), peers.shards()),
+      costs_(pool.threads(), peers.shards(), limits),
       rows_(columns, costs_, pool, peers, std::move(ranges)) {}
 
 void Team::prepare(SplitSearch kind) {

@@ -22,7 +22,8 @@ struct OutputRound {
 // The threads of one pool, with all that they need to grow one tree after another.
 class Team {
  public:
-  Team(Columns& columns, ThreadPool& pool, Peers& peers, std::vector<RowRange> ranges = {});
+  Team(Columns& columns, MemoryLimits limits, ThreadPool& pool, Peers& peers,
+       std::vector<RowRange> ranges = {});
 
   // Readies the columns for this search, which all teams can then use.
   void prepare(SplitSearch kind);

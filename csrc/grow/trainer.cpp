@@ -32,17 +32,12 @@ Trainer::Trainer(Columns& columns, ThreadPool& pool, Peers& peers, std::vector<R
       pool_(pool),
       peers_(peers),
       costs_(pool.threads(), peers.shards()),
-      whole_team_(columns, pool, peers, std::move(ranges)) {
-  if (columns.is_sparse()) peers.require_alone("sparse input cannot be trained on several workers");
-}
+      whole_team_(columns, columns.memory_limits(), pool, peers, std::move(ranges)) {}
 
 std::vector<Tree> Trainer::boost(const TreeParams& params, int round, std::span<double> margins,
                                  size_t outputs, Objective& objective) {
   check_constraints(params, columns_);
   objective.join(peers_);
-  if (objective.refits_leaves()) {
-    peers_.require_alone("refitted leaves cannot be trained on several workers");
-  }
   whole_team_.prepare(params.split_search);
   const auto start = simulated_now();
   pool_.use_helpers(costs_.uses_helpers());
@@ -54,7 +49,8 @@ std::vector<Tree> Trainer::boost(const TreeParams& params, int round, std::span<
 
 std::vector<Tree> Trainer::add_trees(const TreeParams& params, int round, std::span<double> margins,
                                      size_t outputs, Objective& objective) {
-  const std::span<GradientPair> gradients(gradients_.reserve(margins.size()), margins.size());
+  if (gradients_.size() != margins.size()) gradients_ = Buffer<GradientPair>(margins.size());
+  const std::span<GradientPair> gradients = gradients_.span();
   const std::vector<double> factors = objective.steady_gradients(margins, gradients, pool_, peers_);
   std::vector<std::vector<Tree>> by_output(outputs);
   share_out(outputs, [&](size_t output, Team& team) {
@@ -75,7 +71,7 @@ void Trainer::share_out(size_t outputs, const std::function<void(size_t, Team&)>
     return;
   }
   while (small_teams_.size() < teams) {
-    small_teams_.emplace_back(columns_, pool_.threads() / teams);
+    small_teams_.emplace_back(columns_, pool_.threads() / teams, teams);
   }
   pool_.run_on(teams, outputs, [&](size_t output, int thread) {
     SmallTeam& small = small_teams_[thread];

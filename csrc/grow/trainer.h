@@ -23,7 +23,8 @@ class Trainer {
 
  private:
   struct SmallTeam {
-    SmallTeam(Columns& columns, int threads) : pool(threads), team(columns, pool, alone) {}
+    SmallTeam(Columns& columns, int threads, size_t teams)
+        : pool(threads), team(columns, columns.memory_limits().share(teams), pool, alone) {}
 
     ThreadPool pool;
     Peers alone;

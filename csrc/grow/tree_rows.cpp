@@ -11,6 +11,7 @@ TreeRows::TreeRows(const Columns& columns, const CostModel& costs, ThreadPool& p
     : partition_(columns.rows(), costs.row_blocks(columns.rows(), columns.is_sparse())),
       shard_{columns, tree_, costs, pool, peers},
       ranges_(std::move(ranges)) {
+  tree_.blocks = partition_.blocks();
   const uint64_t rows = columns.rows();
   const std::vector<uint64_t> counts = peers.concatenate(std::vector{rows});
   if (ranges_.empty()) {
@@ -36,7 +37,7 @@ GradientPair TreeRows::list_sampled_rows(NodeRows& root, const TreeRules& rules)
   resting_room_.reserve(shard_.columns.rows());
   resting_.resize(partition_.blocks());
   while (std::ssize(resting_dividers_) < shard_.pool.threads()) {
-    resting_dividers_.emplace_back(shard_.columns);
+    resting_dividers_.emplace_back(shard_.columns, partition_.blocks());
   }
   std::vector<GradientPair> sums(partition_.blocks());
   shard_.pool.run(sums.size(), [&](size_t block, int) {
@@ -61,7 +62,8 @@ GradientPair TreeRows::list_sampled_rows(NodeRows& root, const TreeRules& rules)
 }
 
 void TreeRows::start(GrowingNode& root, TreeRules& rules, const GradientPair* gradients) {
-  tree_ = {0, gradients, rules.params().monotone_constraints, rules.tree_features()};
+  tree_ = {partition_.blocks(), 0, gradients, rules.params().monotone_constraints,
+           rules.tree_features()};
   some_rest_ = rules.params().subsample < 1 || rules.grid().any_negative_h;
   partition_.begin_tree();
   NodeRows& rows = root.own_rows;

@@ -103,16 +103,16 @@ CellCode CodeBook::code_below(int slot, double cut) const {
 void CodeBook::encode_dense(const PredictKernels& kernels, const Table& table, size_t first,
                             int rows, CellCode* block) const {
   for (size_t slot = 0; slot < features_.size(); ++slot) {
-    const Values cells = table.values.from(static_cast<ptrdiff_t>(first) * table.row_stride +
-                                           features_[slot] * table.feature_stride);
+    const ColumnValues column = table.column(features_[slot]);
+    const Values cells = column.first.from(static_cast<ptrdiff_t>(first) * column.stride);
     CellCode* columns = block + 2 * slot * kBlockRows;
     if (cells.is_double && !round_to_float32_) {
       double values[kBlockRows];
-      copy_column(cells.doubles(), table.row_stride, rows, values);
+      copy_column(cells.doubles(), column.stride, rows, values);
       kernels.encode_doubles(indexes_[slot], cuts_.data(), values, rows, columns);
     } else {
       float values[kBlockRows];
-      cells.visit([&](const auto* typed) { copy_column(typed, table.row_stride, rows, values); });
+      cells.visit([&](const auto* typed) { copy_column(typed, column.stride, rows, values); });
       kernels.encode_floats(indexes_[slot], float_cuts_.data(), values, rows, columns);
     }
   }

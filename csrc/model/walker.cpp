@@ -15,6 +15,16 @@ namespace {
 constexpr Category kMaskLevels = 62;
 constexpr uint64_t kInSubsets = uint64_t{1} << 63;
 
+// Acts as a pointer into a table of separate columns: adding moves it by rows, and an index is a
+// feature.
+struct RowOfColumns {
+  const ColumnValues* columns;
+  ptrdiff_t row;
+
+  RowOfColumns operator+(ptrdiff_t rows) const { return {columns, row + rows}; }
+  double operator[](ptrdiff_t feature) const { return columns[feature][row]; }
+};
+
 }  // namespace
 
 Walker::Walker(Ensemble ensemble)
@@ -120,9 +130,8 @@ inline bool Walker::goes_right(const Subset& subset, double x) const {
   return (subset_words_[bit / 64] >> bit % 64) & (level == x);
 }
 
-template <bool kCategorical, class Value>
-inline Walker::Reading Walker::read_value(const Value* row, ptrdiff_t stride,
-                                          uint32_t reading) const {
+template <bool kCategorical, class Cells>
+inline Walker::Reading Walker::read_value(Cells row, ptrdiff_t stride, uint32_t reading) const {
   static constexpr double kMissing[] = {std::numeric_limits<double>::quiet_NaN(),
                                         std::numeric_limits<double>::infinity()};
   const double x = ensemble_.input(row[used_features_[reading / 2] * stride]);
@@ -182,9 +191,8 @@ void Walker::add_trees_in_step(size_t first, const Read& read, double* margins,
     add_trees_in_step<kCategorical, kTrees / 4>(first, read, margins, output_stride);
 }
 
-template <bool kCategorical, class Value>
-void Walker::add_one(const Value* row, ptrdiff_t stride, double* margins,
-                     size_t output_stride) const {
+template <bool kCategorical, class Cells>
+void Walker::add_one(Cells row, ptrdiff_t stride, double* margins, size_t output_stride) const {
   const auto add = [&](const auto& read) {
     add_trees_in_step<kCategorical, tuning::kTreesInStep>(0, read, margins, output_stride);
   };
@@ -209,16 +217,17 @@ void Walker::add_row(const double* row, double* margins) const noexcept {
   masks_.empty() ? add_one<false>(row, 1, margins, 1) : add_one<true>(row, 1, margins, 1);
 }
 
-template <bool kCategorical, class Value>
-void Walker::add_rows_in_step(const Table& table, const Value* values, size_t begin, size_t end,
+template <bool kCategorical, class Cells>
+void Walker::add_rows_in_step(const Table& table, Cells values, size_t begin, size_t end,
                               double* margins) const {
-  const ptrdiff_t row_stride = table.row_stride, stride = table.feature_stride;
+  const ptrdiff_t row_stride = table.columns ? 1 : table.row_stride;
+  const ptrdiff_t stride = table.columns ? 1 : table.feature_stride;
   const size_t rest = end - (end - begin) % tuning::kRowsInStep;
   for_each_until_cancelled<256>(roots_.size(), [&](size_t tree) {
     const Root& root = roots_[tree];
     double* sums = margins + root.output * table.rows;
     for (size_t first = begin; first < rest; first += tuning::kRowsInStep) {
-      const Value* rows = values + static_cast<ptrdiff_t>(first) * row_stride;
+      const Cells rows = values + static_cast<ptrdiff_t>(first) * row_stride;
       const auto read = [&](int i, uint32_t reading) {
         return read_value<kCategorical>(rows + i * row_stride, stride, reading);
       };
@@ -290,10 +299,11 @@ void Walker::add_rows(const Table& table, double* margins, ThreadPool& pool) con
     });
   }
   pool.run_ranges(table.rows, tuning::kWalkGrain, [&](size_t begin, size_t end, int) {
-    table.values.visit([&](const auto* values) {
+    const auto add = [&](const auto values) {
       masks_.empty() ? add_rows_in_step<false>(table, values, begin, end, margins)
                      : add_rows_in_step<true>(table, values, begin, end, margins);
-    });
+    };
+    table.columns ? add(RowOfColumns{table.columns, 0}) : table.values.visit(add);
   });
 }
 

@@ -65,17 +65,17 @@ class Walker {
   void lay_out_subsets();
   void add_rows_by_bits(const Table& table, size_t begin, size_t end, double* margins) const;
   bool goes_right(const Subset& subset, double x) const;
-  template <bool kCategorical, class Value>
-  Reading read_value(const Value* row, ptrdiff_t stride, uint32_t reading) const;
+  template <bool kCategorical, class Cells>
+  Reading read_value(Cells row, ptrdiff_t stride, uint32_t reading) const;
   template <bool kCategorical, int kWalks, class Read>
   void walk(uint32_t (&at)[kWalks], int depth, const Read& read) const;
   template <bool kCategorical, int kTrees, class Read>
   void add_trees_in_step(size_t first, const Read& read, double* margins,
                          size_t output_stride) const;
-  template <bool kCategorical, class Value>
-  void add_one(const Value* row, ptrdiff_t stride, double* margins, size_t output_stride) const;
-  template <bool kCategorical, class Value>
-  void add_rows_in_step(const Table& table, const Value* values, size_t begin, size_t end,
+  template <bool kCategorical, class Cells>
+  void add_one(Cells row, ptrdiff_t stride, double* margins, size_t output_stride) const;
+  template <bool kCategorical, class Cells>
+  void add_rows_in_step(const Table& table, Cells values, size_t begin, size_t end,
                         double* margins) const;
 
   Ensemble ensemble_;

@@ -4,6 +4,7 @@
 
 #include "objective/queries.h"
 #include "runtime/errors.h"
+#include "runtime/merged_list.h"
 #include "tuning/constants.h"
 
 namespace exactgbm {
@@ -53,26 +54,46 @@ struct Area {
   double positives;
 };
 
-Area area_under(Curve curve, const std::vector<Point>& sorted) {
-  Point before{}, step{};
-  double area = 0;
-  Pacer pacer;
-  for (size_t i = 0; i < sorted.size(); ++i) {
-    pacer.step();
-    step.positive += sorted[i].positive;
-    step.negative += sorted[i].negative;
-    if (i + 1 < sorted.size() && sorted[i + 1].score == sorted[i].score) continue;
-    if (curve == Curve::kRoc) {
-      area += step.negative * (before.positive + step.positive / 2);
-    } else if (step.positive > 0) {
-      area += precision_integral(before, step);
+// Follows a curve through its points, from the highest score down.
+class Integrator {
+ public:
+  explicit Integrator(Curve curve) : curve_(curve) {}
+
+  void add(std::span<const Point> points) {
+    Pacer pacer;
+    for (const Point& point : points) {
+      pacer.step();
+      if (point.score != step_.score) take_step();
+      step_ = {point.score, step_.positive + point.positive, step_.negative + point.negative};
     }
-    before = {0, before.positive + step.positive, before.negative + step.negative};
-    step = {};
+    count_ += points.size();
   }
-  if (before.positive == 0 || before.negative == 0) return {math::kNaN, before.positive};
-  return {area / before.positive / (curve == Curve::kRoc ? before.negative : 1), before.positive};
-}
+
+  size_t count() const { return count_; }
+
+  Area finish() {
+    take_step();
+    if (before_.positive == 0 || before_.negative == 0) return {math::kNaN, before_.positive};
+    const double width = curve_ == Curve::kRoc ? before_.negative : 1;
+    return {area_ / before_.positive / width, before_.positive};
+  }
+
+ private:
+  void take_step() {
+    if (curve_ == Curve::kRoc) {
+      area_ += step_.negative * (before_.positive + step_.positive / 2);
+    } else if (step_.positive > 0) {
+      area_ += precision_integral(before_, step_);
+    }
+    before_ = {0, before_.positive + step_.positive, before_.negative + step_.negative};
+    step_ = {};
+  }
+
+  Curve curve_;
+  Point before_{}, step_{};  // the second adds up the points that share the latest score
+  double area_ = 0;
+  size_t count_ = 0;
+};
 
 }  // namespace
 
@@ -91,14 +112,15 @@ double AucMetric::mean_over_queries(const double* scores, Workers workers) const
     rank_query(targets_, query, scores, Ties::kByLabel, ranked);
     std::vector<Point> points;
     for (const RankedRow& row : ranked) points.push_back({row.margin, row.label, 1 - row.label});
-    return area_under(curve_, points).value;
+    Integrator integrator(curve_);
+    integrator.add(points);
+    return integrator.finish().value;
   };
   const WeightedSum areas = sum_over_queries(targets_, workers, of_query);
   return areas.sum / areas.weight;
 }
 
 double AucMetric::evaluate(RowBlock margins, Workers workers) const {
-  refuse_shards(workers.peers, name_);
   require_outputs(margins, classes_ > 0 ? classes_ : targets_.columns);
   std::vector<double> scores(margins.outputs * rows());
   row_kernels().predictions(link_, margins, scores.data(), rows());
@@ -116,10 +138,13 @@ double AucMetric::evaluate(RowBlock margins, Workers workers) const {
       const double label = classes_ > 0 ? targets_.label[row] == k : targets_.column(k)[row];
       points.push_back({score, weight * label, weight * (1 - label)});
     }
-    require_weight(points.size(), name_);
     sort_in_parallel(points, workers.pool);
-    Area area{};
-    workers.pool.run(1, [&](size_t, int) { area = area_under(curve_, points); });
+    Integrator integrator(curve_);
+    visit_merged<Point>(points, workers.peers, kHigher, [&](std::span<const Point> piece) {
+      workers.pool.run(1, [&](size_t, int) { integrator.add(piece); });
+    });
+    require_weight(integrator.count(), name_);
+    const Area area = integrator.finish();
     const double share = classes_ > 0 ? area.positives : 1;
     if (share > 0) sum += share * area.value, shares += share;
   }

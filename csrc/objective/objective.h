@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -8,6 +9,9 @@
 #include "runtime/thread_pool.h"
 
 namespace exactgbm {
+
+// Lists this shard's rows in one of some nodes. Any thread may call it.
+using RowsOfNode = std::function<std::vector<RowIndex>(size_t node)>;
 
 // What the leaves of a tree share while they are refitted.
 struct RefittedTree {
@@ -44,11 +48,9 @@ class Objective {
 
   // Whether a leaf's weight (10) goes through `refit`.
   virtual bool refits_leaves() const { return false; }
-  // The step for `rows` in place of `weight`. Thread-safe.
-  virtual double refit(const RefittedTree& /*tree*/, std::span<const RowIndex> /*rows*/,
-                       double weight) const {
-    return weight;
-  }
+  // Replaces the weights of some nodes by their steps. Every shard calls it.
+  virtual void refit(const RefittedTree& /*tree*/, const RowsOfNode& /*rows_of*/,
+                     std::span<double> /*weights*/, ThreadPool& /*pool*/, Peers& /*peers*/) const {}
 };
 
 }  // namespace exactgbm

@@ -1,10 +1,8 @@
 #include "objective/quantile.h"
 
 #include <algorithm>
-#include <functional>
+#include <map>
 #include <numeric>
-
-#include "objective/pacer.h"
 
 namespace exactgbm {
 namespace {
@@ -19,100 +17,21 @@ constexpr double kSmoothingBias = 2;
 // quantile of diamond prices was 7% higher.
 constexpr double kPacePerTail = 0.9, kUsualEta = 0.3;
 
-struct Residual {
-  double value, weight;
-};
+bool has_interval(double count) { return count >= kStandardErrors * kStandardErrors; }
 
-// Interpolates at rank alpha (n + 1): NumPy's "weibull".
-double plain_quantile(std::span<double> values, double alpha, Pacer& pacer) {
-  const double count = values.size();
-  const double position = math::clamp(alpha * (count + 1) - 1, 0, count - 1);
-  const auto below = values.begin() + static_cast<ptrdiff_t>(position);
-  std::ranges::nth_element(values, below, pacer.paced(std::less{}));
-  const double fraction = position - (below - values.begin());
-  if (fraction == 0) return *below;
-  return *below + fraction * (*std::min_element(below + 1, values.end()) - *below);
+// The quantile at the upper end of the confidence interval, for `side` 1, or the lower, for -1.
+double interval_end(double alpha, double count, double side) {
+  return alpha + side * (kStandardErrors * math::sqrt(alpha * (1 - alpha) / count));
 }
-
-// The least value with a share alpha of the weight at or below it: NumPy's "inverted_cdf". The
-// selection halves the range each time, and its sums are exact, so the order of ties cannot matter.
-double weighted_quantile(std::span<Residual> residuals, double alpha, Pacer& pacer) {
-  ExactSum total, surplus;
-  for (const Residual& residual : residuals) total.add(residual.weight);
-  surplus.add(-alpha * total.value());
-  const auto lower = [](const Residual& a, const Residual& b) { return a.value < b.value; };
-  auto first = residuals.begin(), last = residuals.end();
-  while (last - first > 1) {
-    const auto middle = first + (last - first) / 2;
-    std::ranges::nth_element(first, middle, last, pacer.paced(lower));
-    ExactSum with_lower_half = surplus;
-    for (auto at = first; at < middle; ++at) with_lower_half.add(at->weight);
-    if (with_lower_half.value() >= 0) {
-      last = middle;
-    } else {
-      first = middle;
-      surplus = with_lower_half;
-    }
-  }
-  return first->value;
-}
-
-// The residuals y - m of those of some rows that have weight.
-class Residuals {
- public:
-  // Null `weights` are all equal, zeros aside.
-  Residuals(const Targets& targets, const double* labels, const double* weights,
-            std::span<const RowIndex> rows, std::span<const double> margins) {
-    weights ? weighted_.reserve(rows.size()) : plain_.reserve(rows.size());
-    for (const RowIndex row : rows) {
-      pacer_.step();
-      if (targets.weight_of(row) == 0) continue;
-      // Adding 0 turns -0 into 0; otherwise the order of the rows would choose between them.
-      const double residual = labels[row] - margins[row] + 0.0;
-      weights ? weighted_.push_back({residual, weights[row]}) : plain_.push_back(residual);
-    }
-  }
-
-  // The number of equal rows that would tell as much: Kish's (Σw)² / Σw².
-  double effective_count() const {
-    if (weighted_.empty()) return plain_.size();
-    const double largest = std::ranges::max(weighted_, {}, &Residual::weight).weight;
-    ExactSum sum, squares;
-    for (const Residual& residual : weighted_) {
-      const double share = residual.weight / largest;
-      sum.add(share);
-      squares.add(share * share);
-    }
-    return sum.value() * sum.value() / squares.value();
-  }
-
-  double quantile(double alpha) {
-    if (!plain_.empty()) return plain_quantile(plain_, alpha, pacer_);
-    return weighted_.empty() ? 0 : weighted_quantile(weighted_, alpha, pacer_);
-  }
-
-  // A point well past the highest residual, for `side` 1, or the lowest, for -1.
-  double beyond(double side) {
-    const double last = quantile(side > 0);
-    return last + 2 * (last - quantile(0.5));
-  }
-
- private:
-  std::vector<double> plain_;
-  std::vector<Residual> weighted_;
-  Pacer pacer_;
-};
 
 }  // namespace
 
 QuantileLoss::QuantileLoss(std::string name, Targets targets, const LossParams& params,
                            Formula formula)
-    : PointwiseLoss(std::move(name), std::move(targets), params, formula, Domain::kAny) {
-  double previous = 0;
-  for (const double weight : targets_.weight) {
-    if (weight == 0) continue;
-    equal_weights_ &= previous == 0 || weight == previous;
-    previous = weight;
+    : PointwiseLoss(std::move(name), std::move(targets), params, formula, Domain::kAny),
+      all_rows_(rows()) {
+  for (size_t row = 0; row < rows(); ++row) {
+    if (targets_.weight_of(row) != 0) weights_.include(targets_.weight_of(row));
   }
   for (const Output& output : outputs_) {
     Range& range = label_ranges_.emplace_back();
@@ -122,48 +41,59 @@ QuantileLoss::QuantileLoss(std::string name, Targets targets, const LossParams& 
   }
 }
 
-// Too few rows for a confidence interval still have no quantile beyond all the table's labels.
-double QuantileLoss::within_labels(const RefittedTree& tree, std::span<const RowIndex> rows,
-                                   double weight) const {
-  Range margins;
-  for (const RowIndex row : rows) margins.include(tree.margins[row]);
-  const Range& labels = label_ranges_[tree.output];
-  const double least = labels.lowest - margins.lowest, most = labels.highest - margins.highest;
-  return math::clamp(weight, math::min(least, most), math::max(least, most));
+void QuantileLoss::join(Peers& peers) {
+  if (peers.alone() || std::exchange(has_joined_, true)) return;
+  peers.sum({&all_rows_, 1});
+  for (const Range other : peers.concatenate(std::vector{weights_})) weights_.include(other);
+  const std::vector<Range> all = peers.concatenate(label_ranges_);
+  for (size_t i = 0; i < all.size(); ++i) label_ranges_[i % label_ranges_.size()].include(all[i]);
+}
+
+QuantileLoss::Extent QuantileLoss::extent_of(std::span<const RowIndex> rows,
+                                             std::span<const double> margins) {
+  Extent extent{static_cast<double>(rows.size()), {}};
+  for (const RowIndex row : rows) extent.margins.include(margins[row]);
+  return extent;
+}
+
+Residuals QuantileLoss::residuals_of(int output, std::span<const RowIndex> rows,
+                                     std::span<const double> margins) const {
+  const Output& own = outputs_[output];
+  return {targets_, own.labels, is_weighted() ? own.weights : nullptr, rows, margins};
 }
 
 double QuantileLoss::best_step(int output, std::span<const RowIndex> rows,
                                std::span<const double> margins) const {
-  const Output& own = outputs_[output];
-  return Residuals(targets_, own.labels, equal_weights_ ? nullptr : own.weights, rows, margins)
-      .quantile(own.parameter);
+  return residuals_of(output, rows, margins).quantile(outputs_[output].parameter);
 }
 
 // (10) is cautious, which suits noise but takes hundreds of rounds to cross a wide gap. The leaf's
 // own quantile crosses it at once, but fits noise too. So (10) moves only where it lies outside a
 // confidence interval for that quantile.
-double QuantileLoss::refit(const RefittedTree& tree, std::span<const RowIndex> rows,
-                           double weight) const {
-  const Output& own = outputs_[tree.output];
-  Residuals residuals(targets_, own.labels, equal_weights_ ? nullptr : own.weights, rows,
-                      tree.margins);
-  const double typical_residual = tree.factor;
-  const double count = residuals.effective_count(), alpha = own.parameter;
-  if (count < kStandardErrors * kStandardErrors) return within_labels(tree, rows, weight);
-  const double error = kStandardErrors * math::sqrt(alpha * (1 - alpha) / count);
+template <class Quantile>
+double QuantileLoss::refitted(const RefittedTree& tree, Extent extent, double count,
+                              const Quantile& quantile, double weight) const {
+  if (!has_interval(count)) {
+    // Even so, no quantile lies beyond all the table's labels.
+    const Range& labels = label_ranges_[tree.output];
+    const double least = labels.lowest - extent.margins.lowest;
+    const double most = labels.highest - extent.margins.highest;
+    return math::clamp(weight, math::min(least, most), math::max(least, most));
+  }
+  const double typical_residual = tree.factor, alpha = outputs_[tree.output].parameter;
   const double bias =
       formula_ == Formula::kPinball ? kSmoothingBias * steady::kPinballWidth * typical_residual : 0;
   // A small leaf of tied labels has no spread, though new rows will.
-  const double unseen =
-      typical_residual * (1 - static_cast<double>(rows.size()) / tree.margins.size());
+  const double unseen = typical_residual * (1 - extent.rows / all_rows_);
   for (const double side : {-1.0, 1.0}) {
     // Whether (10) lies past an end of the interval, and by how much.
     const auto excess = [&](double end) { return math::max(side * (weight - end) - bias, 0.0); };
-    const double level = alpha + side * error;
+    const double level = interval_end(alpha, count, side);
     const bool bounded = level >= 0 && level <= 1;
-    const double likely = bounded ? excess(residuals.quantile(level)) : 0;
+    const double likely = bounded ? excess(quantile(level)) : 0;
     if (bounded && likely == 0) continue;
-    const double certain = excess(residuals.beyond(side) + side * unseen);
+    const double last = quantile(side > 0), well_past_last = last + 2 * (last - quantile(0.5));
+    const double certain = excess(well_past_last + side * unseen);
     // Errors on one side of an outer quantile cost more, and a leaf that is moved that way takes
     // some of its rows too far. So it goes only a part of the way, unless eta sees to that.
     const double tail = side > 0 ? 1 - alpha : alpha;
@@ -175,14 +105,70 @@ double QuantileLoss::refit(const RefittedTree& tree, std::span<const RowIndex> r
   return weight;
 }
 
+void QuantileLoss::refit(const RefittedTree& tree, const RowsOfNode& rows_of,
+                         std::span<double> weights, ThreadPool& pool, Peers& peers) const {
+  if (!peers.alone()) return refit_jointly(tree, rows_of, weights, {pool, peers});
+  pool.run(weights.size(), [&](size_t node, int) {
+    const std::vector<RowIndex> rows = rows_of(node);
+    Residuals residuals = residuals_of(tree.output, rows, tree.margins);
+    const auto quantile = [&](double alpha) { return residuals.quantile(alpha); };
+    weights[node] = refitted(tree, extent_of(rows, tree.margins), residuals.effective_count(),
+                             quantile, weights[node]);
+  });
+}
+
+// Exchanges are slow, so the shards find at once every quantile that `refitted` might ask for.
+void QuantileLoss::refit_jointly(const RefittedTree& tree, const RowsOfNode& rows_of,
+                                 std::span<double> weights, Workers workers) const {
+  const size_t nodes = weights.size();
+  std::vector<Residuals> own(nodes);
+  std::vector<Extent> extents(nodes);
+  workers.pool.run(nodes, [&](size_t node, int) {
+    const std::vector<RowIndex> rows = rows_of(node);
+    own[node] = residuals_of(tree.output, rows, tree.margins);
+    extents[node] = extent_of(rows, tree.margins);
+  });
+  extents = workers.peers.concatenate(std::move(extents));
+  for (size_t i = nodes; i < extents.size(); ++i) {
+    extents[i % nodes].rows += extents[i].rows;
+    extents[i % nodes].margins.include(extents[i].margins);
+  }
+
+  const JointResiduals residuals(std::move(own), is_weighted(), workers);
+  std::vector<JointResiduals::Question> questions;
+  for (size_t node = 0; node < nodes; ++node) {
+    const double count = residuals.effective_count(node), alpha = outputs_[tree.output].parameter;
+    if (!has_interval(count)) continue;
+    for (const double level :
+         {0.0, 0.5, 1.0, interval_end(alpha, count, -1), interval_end(alpha, count, 1)}) {
+      if (level >= 0 && level <= 1) questions.push_back({node, level});
+    }
+  }
+  const std::vector<double> values = residuals.quantiles(questions);
+  std::vector<std::map<double, double>> answers(nodes);
+  for (size_t i = 0; i < values.size(); ++i)
+    answers[questions[i].node][questions[i].alpha] = values[i];
+  for (size_t node = 0; node < nodes; ++node) {
+    const auto quantile = [&](double alpha) { return answers[node].at(alpha); };
+    weights[node] =
+        refitted(tree, extents[node], residuals.effective_count(node), quantile, weights[node]);
+  }
+}
+
 double QuantileLoss::intercept(size_t output, Workers workers) const {
-  require_weight(targets_.weight.empty() ? rows() : std::ranges::max(targets_.weight), name_);
+  require_weight(math::max(weights_.highest, 0.0), name_);
   std::vector<RowIndex> all(rows());
   std::iota(all.begin(), all.end(), 0);
+  const double alpha = outputs_[output].parameter;
+  std::vector<Residuals> own(1);
   double start = 0;
-  workers.pool.run(
-      1, [&](size_t, int) { start = best_step(output, all, std::vector<double>(rows())); });
-  return start;
+  workers.pool.run(1, [&](size_t, int) {
+    own[0] = residuals_of(output, all, std::vector<double>(rows()));
+    if (workers.peers.alone()) start = own[0].quantile(alpha);
+  });
+  if (workers.peers.alone()) return start;
+  const JointResiduals::Question question{0, alpha};
+  return JointResiduals(std::move(own), is_weighted(), workers).quantiles({&question, 1})[0];
 }
 
 }  // namespace exactgbm

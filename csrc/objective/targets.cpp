@@ -100,12 +100,14 @@ void Targets::weigh_queries(const std::string& user) {
 
 void Targets::check_labels(Domain domain, const std::string& user, size_t classes) {
   if (columns == 0) refuse(user, " needs labels, but the data has none");
+  std::vector<double> mended;
   for (size_t index = 0; index < columns; ++index) {
     for (size_t row = 0; row < rows; ++row) {
-      double& y = label[index * rows + row];
+      const double y = label[index * rows + row];
       if (allows(domain, y, classes)) continue;
       if (weighs_nothing(*this, row)) {
-        y = 1;
+        if (mended.empty()) mended.assign(label.begin(), label.end());
+        mended[index * rows + row] = 1;
         continue;
       }
       refuse(user, " needs ", describe(domain, classes), ", but row ", row_name(row), " has ",
@@ -113,6 +115,7 @@ void Targets::check_labels(Domain domain, const std::string& user, size_t classe
              columns > 1 ? " in label column " + std::to_string(index) : "");
     }
   }
+  if (!mended.empty()) label = std::move(mended);
 }
 
 void Targets::check_intervals(const std::string& user) const {

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "objective/shared_numbers.h"
+
 namespace exactgbm {
 
 // The gain 2^grade - 1 of NDCG dwarfs all lower ones long before this.
@@ -16,10 +18,10 @@ enum class Domain { kAny, kAboveMinusOne, kNonNegative, kPositive, kUnit, kBinar
 // `user` is the objective or metric that a refusal names.
 struct Targets {
   size_t rows = 0;
-  size_t columns = 0;          // of labels
-  std::vector<double> label;   // column by column
-  std::vector<double> weight;  // by row or by query; empty for ones
-  std::vector<double> lower, upper;
+  size_t columns = 0;    // of labels
+  SharedNumbers label;   // column by column
+  SharedNumbers weight;  // by row or by query; empty for ones
+  SharedNumbers lower, upper;
   std::vector<int64_t> group_starts;  // one more than there are queries, or empty
   std::vector<int64_t> row_names;     // the caller's number for each row, if some were removed
 

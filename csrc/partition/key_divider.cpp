@@ -16,7 +16,7 @@ constexpr Key kRightKey = kHighestKey + 1;
 // One list of rows on its way to a division.
 struct KeyedRows {
   const CodedColumn& coded;
-  Values values;
+  ColumnValues values;
   double cut;
   std::span<const RowIndex> rows;
   Key* keys;
@@ -35,8 +35,8 @@ struct KeyedRows {
   }
 
   void read(std::span<const uint32_t> some) {
-    values.visit([&](const auto* value) {
-      for (const uint32_t place : some) prefetch_far(value + rows[place]);
+    values.visit([&](const auto value) {
+      for (const uint32_t place : some) prefetch_far(&value[rows[place]]);
       for (const uint32_t place : some) {
         const double x = value[rows[place]];
         meet(x);
@@ -58,8 +58,8 @@ struct KeyedRows {
 
 }  // namespace
 
-std::optional<Division> KeyDivider::divide(const CodedColumn& coded, Values values, double cut,
-                                           bool missing_left, std::span<RowIndex> rows,
+std::optional<Division> KeyDivider::divide(const CodedColumn& coded, ColumnValues values,
+                                           double cut, bool missing_left, std::span<RowIndex> rows,
                                            RowIndex* spare) {
   KeyedRows keyed{coded, values, cut, rows, keys_.reserve(rows.size()), spare};
   key_kernels().gather(coded.keys.data(), rows.data(), rows.size(), keyed.keys);

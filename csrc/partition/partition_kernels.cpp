@@ -34,10 +34,10 @@ Doubles splat(double value) { return broadcast(value); }
 [[maybe_unused]] uint64_t word_for(double) { return 0; }
 
 template <class Value>
-EXACTGBM_INLINE void gather_step(const Value* values, const RowIndex* rows, Value* to) {
+EXACTGBM_INLINE void gather_step(Strided<Value> values, const RowIndex* rows, Value* to) {
 #pragma GCC unroll 16
   for (size_t i = 0; i < kStep; ++i) {
-    auto bits = load<decltype(word_for(Value{}))>(values + rows[i]);
+    auto bits = load<decltype(word_for(Value{}))>(values.first + rows[i] * values.stride);
     asm("" : "+r"(bits));  // or the compiler builds vectors lane by lane, which is slower
     store(to + i, bits);
   }
@@ -46,10 +46,17 @@ EXACTGBM_INLINE void gather_step(const Value* values, const RowIndex* rows, Valu
 // Returns the values of whole steps of rows: in their column if the rows follow each other, as a
 // root's do, or else copied to `tile`.
 template <class Value>
-EXACTGBM_INLINE const Value* fetch(const Value* values, const RowIndex* rows, size_t count,
+EXACTGBM_INLINE const Value* fetch(Strided<Value> values, const RowIndex* rows, size_t count,
                                    Value* tile) {
-  if (rows[count - 1] - rows[0] == count - 1) return values + rows[0];
-  for (size_t step = 0; step < count; step += kStep) gather_step(values, rows + step, tile + step);
+  if (values.stride != 1) {
+    for (size_t step = 0; step < count; step += kStep)
+      gather_step(values, rows + step, tile + step);
+    return tile;
+  }
+  if (rows[count - 1] - rows[0] == count - 1) return values.first + rows[0];
+  for (size_t step = 0; step < count; step += kStep) {
+    gather_step({values.first, 1}, rows + step, tile + step);
+  }
   return tile;
 }
 
@@ -69,7 +76,7 @@ EXACTGBM_INLINE size_t append(RowIndex* to, Rows rows, unsigned kept, unsigned) 
 // For each step of rows, which ascend, calls test(values) -> bits on its vectors and then
 // take(rows, bits, used), where `used` has a bit for each lane that holds a row.
 template <class Value, class Test, class Take>
-EXACTGBM_INLINE void for_each_step(const Value* values, const RowIndex* rows, size_t count,
+EXACTGBM_INLINE void for_each_step(Strided<Value> values, const RowIndex* rows, size_t count,
                                    Test test, Take take) {
   using Vector = decltype(splat(Value{}));
   const auto test_step = [&](const Value* step) __attribute__((always_inline)) {
@@ -102,8 +109,8 @@ EXACTGBM_INLINE void for_each_step(const Value* values, const RowIndex* rows, si
 #endif
 
 template <class Value>
-Division divide_by(const Value* values, Value cut, bool missing_left, RowIndex* rows, size_t count,
-                   RowIndex* spare) {
+Division divide_by(Strided<Value> values, Value cut, bool missing_left, RowIndex* rows,
+                   size_t count, RowIndex* spare) {
   constexpr Value kLowest = -kInfinity, kHighest = kInfinity;
   Value highest_left = kLowest, lowest_right = kHighest;
   size_t left = 0, right = 0;
@@ -130,7 +137,7 @@ Division divide_by(const Value* values, Value cut, bool missing_left, RowIndex* 
 #else
   for (size_t i = 0; i < count; ++i) {
     const RowIndex row = rows[i];
-    const Value x = values[row];
+    const Value x = values.first[row * values.stride];
     const bool goes_left = (x <= cut) | ((x != x) & missing_left);
     // Choosing by index keeps the compiler from branching on the side.
     const Value below[] = {kLowest, x}, above[] = {kHighest, x};
@@ -146,7 +153,7 @@ Division divide_by(const Value* values, Value cut, bool missing_left, RowIndex* 
 }
 
 template <class Value>
-size_t pick_by(const Value* values, const Value (&low)[2], const Value (&high)[2],
+size_t pick_by(Strided<Value> values, const Value (&low)[2], const Value (&high)[2],
                const RowIndex* rows, size_t count, RowIndex* picked) {
   size_t taken = 0;
 #ifdef __AVX2__
@@ -160,7 +167,7 @@ size_t pick_by(const Value* values, const Value (&low)[2], const Value (&high)[2
   });
 #else
   for (size_t i = 0; i < count; ++i) {
-    const Value x = values[rows[i]];
+    const Value x = values.first[rows[i] * values.stride];
     picked[taken] = rows[i];
     taken += ((low[0] <= x) & (x <= high[0])) | ((low[1] <= x) & (x <= high[1]));
   }
@@ -304,24 +311,26 @@ float round_down(double value) {
   return nearest > value ? __builtin_nextafterf(nearest, -__builtin_inff()) : nearest;
 }
 
-Division divide(Values values, double cut, bool missing_left, RowIndex* rows, size_t count,
-                RowIndex* spare) {
-  if (values.is_double) {
-    return divide_by(static_cast<const double*>(values.data), cut, missing_left, rows, count,
-                     spare);
-  }
-  return divide_by(static_cast<const float*>(values.data), round_down(cut), missing_left, rows,
-                   count, spare);
+template <class Value>
+Strided<Value> typed(ColumnValues values) {
+  return {static_cast<const Value*>(values.first.data), values.stride};
 }
 
-size_t pick(Values values, ValueRange first, ValueRange second, const RowIndex* rows, size_t count,
-            RowIndex* picked) {
-  if (values.is_double) {
-    return pick_by(static_cast<const double*>(values.data), {first.low, second.low},
-                   {first.high, second.high}, rows, count, picked);
+Division divide(ColumnValues values, double cut, bool missing_left, RowIndex* rows, size_t count,
+                RowIndex* spare) {
+  if (values.first.is_double) {
+    return divide_by(typed<double>(values), cut, missing_left, rows, count, spare);
   }
-  return pick_by(static_cast<const float*>(values.data),
-                 {-round_down(-first.low), -round_down(-second.low)},
+  return divide_by(typed<float>(values), round_down(cut), missing_left, rows, count, spare);
+}
+
+size_t pick(ColumnValues values, ValueRange first, ValueRange second, const RowIndex* rows,
+            size_t count, RowIndex* picked) {
+  if (values.first.is_double) {
+    return pick_by(typed<double>(values), {first.low, second.low}, {first.high, second.high}, rows,
+                   count, picked);
+  }
+  return pick_by(typed<float>(values), {-round_down(-first.low), -round_down(-second.low)},
                  {round_down(first.high), round_down(second.high)}, rows, count, picked);
 }
 

@@ -20,26 +20,45 @@ Division RowDivider::divide(std::span<RowIndex> rows, const RowTest& test) {
   return column.thin ? divide_thin(rows, test) : divide_by_value(rows, column.by_row, test);
 }
 
-Division RowDivider::divide_by_value(std::span<RowIndex> rows, Values values, const RowTest& test) {
+Division RowDivider::divide_by_value(std::span<RowIndex> rows, ColumnValues values,
+                                     const RowTest& test) {
   return partition_kernels().divide(values, test.cut, test.missing_left, rows.data(), rows.size(),
                                     right_rows_.reserve(rows.size()));
 }
 
 Division RowDivider::divide_thin(std::span<RowIndex> rows, const RowTest& test) {
   const Column& column = columns_[test.feature];
+  if (rows.empty() || rows.back() - rows.front() >= most_span_ ||
+      CostModel::looks_up_thin(rows.size(), column.sorted.size())) {
+    return divide_looked_up(rows, test);
+  }
+  // Entries outside the span all go to the one place after it.
+  const RowIndex first = rows.front(), span = rows.back() - first + 1;
+  const auto place_of = [&](SortedEntry entry) { return std::min(entry.row() - first, span); };
   std::vector<double>& values = thin_values_;
-  values.resize(columns_.rows(), column.absent);
-  if (CostModel::looks_up_thin(rows.size(), column.sorted.size())) {
-    for (RowIndex row : rows) values[row] = columns_.table().at(row, test.feature);
-    const Division division = divide_by_value(rows, {values.data(), true}, test);
-    for (RowIndex row : rows) values[row] = column.absent;
-    return division;
-  }
+  values.resize(most_span_ + 1, column.absent);
   for (size_t place = 0; place < column.sorted.size(); ++place) {
-    values[column.sorted[place].row()] = column.sorted_values[place];
+    values[place_of(column.sorted[place])] = column.sorted_values[place];
   }
-  const Division division = divide_by_value(rows, {values.data(), true}, test);
-  for (SortedEntry entry : column.sorted) values[entry.row()] = column.absent;
+  for (RowIndex& row : rows) row -= first;
+  const Division division = divide_by_value(rows, {{values.data(), true}}, test);
+  for (RowIndex& row : rows) row += first;
+  for (SortedEntry entry : column.sorted) values[place_of(entry)] = column.absent;
+  return division;
+}
+
+Division RowDivider::divide_looked_up(std::span<RowIndex> rows, const RowTest& test) {
+  Division division{0, -INFINITY, INFINITY};
+  RowIndex* spare = right_rows_.reserve(rows.size());
+  size_t right = 0;
+  for (const RowIndex row : rows) {
+    const double x = columns_.table().at(row, test.feature);
+    if (x <= test.cut) division.highest_left = std::max(division.highest_left, x);
+    if (x > test.cut) division.lowest_right = std::min(division.lowest_right, x);
+    const bool goes_left = std::isnan(x) ? test.missing_left : x <= test.cut;
+    (goes_left ? rows[division.left_rows++] : spare[right++]) = row;
+  }
+  std::copy_n(spare, right, rows.begin() + division.left_rows);
   return division;
 }
 
@@ -56,7 +75,7 @@ Division RowDivider::divide_by_level(std::span<RowIndex> rows, const RowTest& te
   mark(true);
   RowIndex* spare = right_rows_.reserve(rows.size());
   size_t left = 0, right = 0;
-  column.by_row.visit([&](const auto* values) {
+  column.by_row.visit([&](const auto values) {
     for (const RowIndex row : rows) {
       const uint8_t side = goes_right[values[row] >= 0 ? static_cast<int>(values[row]) + 1 : 0];
       rows[left] = spare[right] = row;

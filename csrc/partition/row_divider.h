@@ -20,20 +20,24 @@ struct RowTest {
 // Divides lists of rows for one thread.
 class alignas(64) RowDivider {
  public:
-  explicit RowDivider(const Columns& columns) : columns_(columns) {}
+  // Its scratch memory is in proportion to one of this many blocks of rows.
+  RowDivider(const Columns& columns, size_t blocks)
+      : columns_(columns), most_span_(columns.rows() / blocks + 1) {}
 
   // Moves the rows that go left to the front. Both sides keep their order.
   Division divide(std::span<RowIndex> rows, const RowTest& test);
 
  private:
-  Division divide_by_value(std::span<RowIndex> rows, Values values, const RowTest& test);
+  Division divide_by_value(std::span<RowIndex> rows, ColumnValues values, const RowTest& test);
   Division divide_thin(std::span<RowIndex> rows, const RowTest& test);
+  Division divide_looked_up(std::span<RowIndex> rows, const RowTest& test);
   Division divide_by_level(std::span<RowIndex> rows, const RowTest& test);
 
   const Columns& columns_;
+  size_t most_span_;
   KeyDivider by_keys_;
   Buffer<RowIndex> right_rows_;
-  std::vector<double> thin_values_;   // by row; `absent` between calls
+  std::vector<double> thin_values_;   // by row, from the first; `absent` between calls
   std::vector<uint8_t> level_right_;  // by level + 1, after missing; zero between calls
 };
 

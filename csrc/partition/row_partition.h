@@ -40,7 +40,7 @@ struct NodeRows {
 class RowPartition {
  public:
   RowPartition(size_t rows, size_t blocks)
-      : blocks_(blocks), rows_(rows), packed_(blocks > 1 ? rows : 0) {}
+      : blocks_(blocks), rows_(rows), packed_(blocks > 1 ? rows : 0, Pages::kSmall) {}
 
   size_t blocks() const { return blocks_; }
   RowIndex block_begin(size_t block) const { return rows_.size() * block / blocks_; }

@@ -1,15 +1,18 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdlib>
 #include <memory>
 #include <span>
 #include <type_traits>
 
 namespace exactgbm {
 
-// Aligned to a cache line, and on huge pages where it is large. Release it with std::free.
-void* allocate_aligned(size_t bytes);
+// Huge pages are quicker to read at random, but take memory even where they are hardly touched.
+enum class Pages { kSmall, kHuge };
+
+// Aligned to a cache line. Release it with `free_aligned`.
+void* allocate_aligned(size_t bytes, Pages pages);
+void free_aligned(void* memory);
 
 // A large array whose items start out undefined, so that its pages are first touched in parallel.
 template <class Item>
@@ -18,23 +21,29 @@ class Buffer {
 
  public:
   Buffer() = default;
-  explicit Buffer(size_t size)
-      : items_(static_cast<Item*>(allocate_aligned(size * sizeof(Item)))), size_(size) {}
+  explicit Buffer(size_t size, Pages pages = Pages::kHuge)
+      : items_(static_cast<Item*>(allocate_aligned(size * sizeof(Item), pages)), {true}),
+        size_(size) {}
+  // In memory that somebody else owns.
+  explicit Buffer(std::span<Item> items) : items_(items.data(), {false}), size_(items.size()) {}
 
   size_t size() const { return items_ ? size_ : 0; }
   Item* data() const { return items_.get(); }
   Item& operator[](size_t index) const { return data()[index]; }
   std::span<Item> span() const { return {data(), size()}; }
 
-  // Makes room for at least `wanted` items. The old ones may be lost.
+  // Makes room for at least `wanted` items, of which few may be used. The old ones may be lost.
   Item* reserve(size_t wanted) {
-    if (wanted > size()) *this = Buffer(wanted + size() / 2);
+    if (wanted > size()) *this = Buffer(wanted + size() / 2, Pages::kSmall);
     return data();
   }
 
  private:
   struct Free {
-    void operator()(Item* items) const { std::free(items); }
+    bool owns;
+    void operator()(Item* items) const {
+      if (owns) free_aligned(items);
+    }
   };
 
   std::unique_ptr<Item, Free> items_;

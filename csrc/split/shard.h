@@ -19,6 +19,7 @@ inline bool contains(const FeatureSet& set, FeatureIndex feature) {
 
 // What holds for every node of the tree that is growing. TreeRows sets it.
 struct CurrentTree {
+  size_t blocks = 1;                        // that this shard's rows are cut into
   size_t all_rows = 0;                      // of the root, in all shards
   const GradientPair* gradients = nullptr;  // by row, on the grid
   std::span<const int> directions{};        // the monotone constraints, if any

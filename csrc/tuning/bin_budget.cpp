@@ -13,14 +13,15 @@ using namespace tuning;
 BinCosts::BinCosts(size_t columns, const CostModel& costs)
     : bin_time_(costs.bin_time()), columns_(columns) {}
 
-BinBudget::BinBudget(size_t columns) : columns_(columns, {kFirstFineness}) {}
+BinBudget::BinBudget(size_t columns, uint32_t most_bins)
+    : columns_(columns, {kFirstFineness}), most_bins_(most_bins) {}
 
 double BinBudget::scale_for(size_t rows) { return std::sqrt(rows / (1 + rows / kManyRows)); }
 
 double BinBudget::refill_scale_for(size_t rows) { return kRefillFineness * scale_for(rows); }
 
 uint32_t BinBudget::most_bins(size_t column, double scale) const {
-  const auto bins = static_cast<uint32_t>(columns_[column].fineness * scale);
+  const auto bins = std::min(static_cast<uint32_t>(columns_[column].fineness * scale), most_bins_);
   return decide_amount(Choice::kFineBins, std::max(kLeastBins, bins), 1, UINT32_MAX);
 }
 

@@ -21,8 +21,8 @@ class BinCosts {
   void count_bins(size_t column, size_t bins, size_t rows) {
     columns_[column].bins += bin_time_ * bins + tuning::kRowCost * rows;
   }
-  void count_refinement(size_t column, double nanoseconds) {
-    columns_[column].refinement += nanoseconds;
+  void count_refinement(size_t column, double sifting, double picking) {
+    columns_[column].refinement += sifting + tuning::kAvoidablePickShare * picking;
   }
   // Returns a column's costs, and starts them again.
   Column take(size_t column) { return std::exchange(columns_[column], {}); }
@@ -40,7 +40,7 @@ class BinCosts {
 // costs are counted, not timed, which keeps all shards in step.
 class BinBudget {
  public:
-  explicit BinBudget(size_t columns);
+  BinBudget(size_t columns, uint32_t most_bins);
 
   static double scale_for(size_t rows);
   static double refill_scale_for(size_t rows);
@@ -57,6 +57,7 @@ class BinBudget {
   };
 
   std::vector<Record> columns_;
+  uint32_t most_bins_;
 };
 
 }  // namespace exactgbm

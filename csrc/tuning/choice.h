@@ -7,6 +7,7 @@ namespace exactgbm {
 
 // Each is a question with the answers yes and no. For an amount, those are the most and the least.
 enum class Choice {
+  kCopyColumns,     // of a table that is stored row by row?
   kKeepThin,        // leave a sparse column as a list of entries?
   kCodeThinColumn,  // give a thin column bins, and not enumerate it?
   kRadixSort,       // a column, and not sort it by comparing?

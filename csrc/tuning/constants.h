@@ -18,6 +18,22 @@ inline constexpr size_t kCommonCacheBytes = 1 << 20, kMostCacheBytes = 2 << 20;
 // What training reads of each row at every depth: its gradients, more or less.
 inline constexpr size_t kHotBytesPerRow = 16;
 
+// ---- Memory
+
+// Histograms of waiting nodes beyond this are evicted, and their children filled from the rows. The
+// second limit is for a table in mapped files.
+inline constexpr size_t kMostHistogramBytes = 512 << 20, kMostMappedHistogramBytes = 96 << 20;
+// Wide tables get fewer bins and codes, so that this many histograms fit in that limit, and the
+// ranges of the codes in a third of it.
+inline constexpr size_t kLeastHistogramsHeld = 8, kBytesPerBin = 32, kHistogramBytesPerCode = 48;
+// Each means of sharing work between threads may take about this much.
+inline constexpr size_t kLeastThreadBytes = 24 << 20;
+inline constexpr double kThreadBytesPerCell = 0.6;
+inline constexpr size_t kScratchBytesPerRow = 160;
+inline constexpr size_t kSortingBytesPerRecord = 16, kCodingBytesPerRow = 2, kCodingBytes = 3 << 20;
+// A table of up to this many cells is copied if it is stored row by row, since columns are quicker.
+inline constexpr size_t kMostCopiedCells = 2 << 20;
+
 // ---- Threads
 
 // A loop gets a thread for each this much of its time. Small tables took 5% longer with ten times
@@ -91,7 +107,8 @@ inline constexpr size_t kLeastColumnsAtOnce = 8;
 // How many buckets lead a value to its code. One value in kOutlierRatio, at either end, belongs to
 // a tail, which the buckets leave out and whose quantiles are exact.
 inline constexpr size_t kBucketsPerLimit = 2, kOutlierRatio = 256;
-inline constexpr size_t kPanelRowsInCache = 256, kPanelGrain = 16 * kPanelRowsInCache;
+inline constexpr size_t kCodedTileRows = 1024, kPanelRowsInCache = 256,
+                        kPanelGrain = 16 * kPanelRowsInCache;
 // Below this many records, clearing and adding up the buckets costs more than comparing.
 inline constexpr size_t kFewRecords = 256;
 // Fetching each bucket's next cache line saves a third of the passes' time. 16 did as well.
@@ -176,8 +193,6 @@ inline constexpr double kRefillFineness = 1.5;
 // A family is lopsided below this many adds for each of the parent's pairs. With 0, 1 and 3, eight
 // cases took 1.06, 1.01 and 1 times as long; 6 did no better.
 inline constexpr size_t kLopsidedAddsPerPair = 3;
-// Histograms of waiting nodes beyond this are evicted, and their children filled from the rows.
-inline constexpr size_t kMostHistogramBytes = size_t{512} << 20;
 // Fills are divided until each thread has this many tasks. Two threads get one each. On 16
 // simulated threads, 1.3 and 3 took up to 5% longer.
 inline constexpr size_t kFillTasksPerThread = 2, kLeastFillTask = 4000;
@@ -199,6 +214,9 @@ inline constexpr size_t kOffsetsAhead = 4;
 
 // ---- Bounding and refining
 
+// Finer bins close only some of the columns that are open, so a pick counts this much against them.
+// At 1, clusters and steps took 12% longer, and eight other tables as long.
+inline constexpr double kAvoidablePickShare = 0.3;
 // A gap between open bins ends a stretch if it holds this many rows, and this share of those that
 // the column's open bins span. At a share of 0.12, pure noise took an eighth longer.
 inline constexpr double kLeastGapRows = 40, kLeastGapShare = 0.01;
@@ -215,7 +233,7 @@ inline constexpr double kSiftCost = 6, kFarSiftCost = 8, kStretchCost = 150;
 // Picks are divided until each thread has this many tasks, of at least this many nanoseconds.
 inline constexpr double kPickTasksPerThread = 1.5, kLeastPickTime = 3000;
 // Parts of a pick keep their rows, so there are none if more than this would be picked.
-inline constexpr double kMostKeptShare = 0.25, kFewKeptRows = 65536;
+inline constexpr double kMostKeptShare = 0.06, kFewKeptRows = 65536;
 // More rows than this are sifted. 40 took 2% longer.
 inline constexpr size_t kMostComparedRows = 56, kLeastRowsSiftedInParts = 4 * kMostComparedRows;
 // r rows are sifted in this many times sqrt(r) bins, if each part then has this many rows a bin.
@@ -227,6 +245,10 @@ inline constexpr size_t kPairsAhead = 32, kPickedRowsAhead = 32;
 
 // ---- Between shards
 
+// A merged list arrives in pieces of this many bytes from all shards together.
+inline constexpr size_t kMergedBytes = 4 << 20;
+// A joint selection tries this many values at a time, of which each shard suggests half as many.
+inline constexpr size_t kSelectionPivots = 16;
 // One more exchange takes about as long as sending and merging this many more bytes.
 inline constexpr size_t kExchangeBytes = 1 << 20;
 // Sifting cuts a bin of r rows into this many times sqrt(r). On 4M rows, 1 sent 4% more bytes.

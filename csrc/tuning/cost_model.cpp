@@ -42,6 +42,19 @@ size_t within(Choice choice, size_t estimate, size_t least, size_t most) {
 
 }  // namespace
 
+MemoryLimits CostModel::memory_limits(size_t cells, bool mapped) {
+  if (mapped) return {kMostMappedHistogramBytes, kLeastThreadBytes};
+  return {kMostHistogramBytes, std::max<size_t>(kLeastThreadBytes, kThreadBytesPerCell * cells)};
+}
+
+bool CostModel::copies_columns(size_t cells) {
+  return decide(Choice::kCopyColumns, cells <= kMostCopiedCells);
+}
+
+size_t CostModel::sorting_threads(size_t records, MemoryLimits limits) {
+  return limits.threads / (kSortingBytesPerRecord * records + 1) + 1;
+}
+
 bool CostModel::keeps_thin(size_t entries, size_t rows) {
   return decide(Choice::kKeepThin, entries * kThinRatio <= rows);
 }
@@ -54,9 +67,10 @@ bool CostModel::sorts_by_radix(size_t records) {
   return records > 0 && decide(Choice::kRadixSort, records >= kFewRecords);
 }
 
-size_t CostModel::codes_for(size_t rows, int most_bits) {
+size_t CostModel::codes_for(size_t rows, size_t columns, int most_bits) const {
   const int bits = std::bit_width(rows);
-  const int wanted = std::min(bits - kRowBitsPerCode, bits / 2 + kCodeBitsBeyondRoot);
+  const int room = std::bit_width(limits_.histograms / (kHistogramBytesPerCode * columns)) - 1;
+  const int wanted = std::min({bits - kRowBitsPerCode, bits / 2 + kCodeBitsBeyondRoot, room});
   return size_t{1} << within(Choice::kManyCodes, std::max(wanted, 0), 8, most_bits);
 }
 
@@ -83,9 +97,11 @@ size_t CostModel::most_joint_pairs(size_t rows) {
   return within(Choice::kLargeBundles, rows / kRowsPerJointPair, 0, kMostJointPairs);
 }
 
-size_t CostModel::columns_at_once(size_t columns) const {
+size_t CostModel::columns_at_once(size_t columns, size_t rows) const {
+  const size_t room = limits_.threads / (kCodingBytesPerRow * rows + kCodingBytes);
   // Shards may differ in their threads.
-  const size_t wanted = std::max(kLeastColumnsAtOnce, alone() ? threads_ : 0);
+  const size_t wanted =
+      std::max(kLeastColumnsAtOnce, alone() ? std::min(threads_, kLeastColumnsAtOnce + room) : 0);
   return within(Choice::kManyColumnsAtOnce, wanted, std::min<size_t>(columns, 1), columns);
 }
 
@@ -116,7 +132,7 @@ bool CostModel::is_brief(size_t nanoseconds) { return nanoseconds < kBriefNanose
 bool CostModel::goes_solo(SubtreeSize size, int threads) const {
   if (!alone()) return false;
   const bool fits = size.rows <= kMostSoloRows &&
-                    size.histogram_bytes * threads * kSoloHistograms <= kMostHistogramBytes;
+                    size.histogram_bytes * threads * kSoloHistograms <= limits_.threads;
   // Under a limit on the leaves, few nodes wait at a time, so each must be a smaller share.
   const double share =
       size.best_first ? kBestFirstSoloShare + 1.0 / threads : kSoloShare * (1 + 2.0 / threads);
@@ -182,7 +198,8 @@ bool CostModel::splits_ahead(bool likely, int ahead, int room) const {
 size_t CostModel::batch_size(size_t histogram_bytes, bool any_uncoded) const {
   // Each batch pays for the exchanges, and for a pass over the uncoded columns.
   const bool cheap = alone() && !any_uncoded;
-  const size_t bytes = cheap ? core_cache_bytes() * threads_ : kMostHistogramBytes / 4;
+  const size_t bytes =
+      cheap ? std::min(core_cache_bytes() * threads_, limits_.threads / 2) : limits_.histograms / 4;
   return within(Choice::kLargeBatch, bytes / histogram_bytes, 1, SIZE_MAX);
 }
 
@@ -196,8 +213,12 @@ bool CostModel::refills(size_t rows, size_t columns, double refinement_time) {
   return decide(Choice::kRefill, refinement_time > kRefillCost * adds);
 }
 
-bool CostModel::evicts(size_t lent_bytes) {
-  return decide(Choice::kEvict, lent_bytes > kMostHistogramBytes);
+bool CostModel::evicts(size_t lent_bytes) const {
+  return decide(Choice::kEvict, lent_bytes > limits_.histograms);
+}
+
+uint32_t CostModel::most_bins(size_t columns) const {
+  return limits_.histograms / (kLeastHistogramsHeld * kBytesPerBin * std::max<size_t>(columns, 1));
 }
 
 double CostModel::bin_time() const { return kBinCost * (alone() ? 1 : kSentBinFactor); }
@@ -219,9 +240,11 @@ size_t CostModel::fill_task_time(size_t batch_time, int threads) {
 size_t CostModel::row_parts(FillSize size, size_t task_time, size_t blocks) const {
   const double tasks = std::min<double>(static_cast<double>(fill_time(size)) / task_time, threads_);
   const double parts = std::sqrt(tasks * kSliceRowInPairs * size.rows / size.pairs);
-  size_t wanted = std::lround(std::min(parts, tasks));
+  // The fills of a batch share the room for further parts as they share the threads.
+  const double room = 1 + tasks / threads_ * limits_.threads / (kBytesPerBin * size.pairs);
+  size_t wanted = std::lround(std::min({parts, tasks, room}));
   // Where this fill needs all threads, parts that divide them evenly leave none over.
-  if (wanted > 1 && tasks == threads_) wanted = threads_ / (threads_ / wanted);
+  if (wanted > 1 && tasks == threads_) wanted = threads_ / ((threads_ + wanted - 1) / wanted);
   return within(Choice::kManyRowParts, wanted, 1, std::min(blocks, threads_));
 }
 
@@ -277,6 +300,10 @@ PickWay CostModel::pick_way(PickSize size, bool together, bool has_keys, bool qu
 
 bool CostModel::keeps_picked_rows(double picked_rows, size_t all_rows) {
   return decide(Choice::kKeepPickedRows, picked_rows <= kMostKeptShare * all_rows + kFewKeptRows);
+}
+
+bool CostModel::keeps_scratch(size_t rows) const {
+  return kScratchBytesPerRow * rows * threads_ <= limits_.threads;
 }
 
 size_t CostModel::pick_parts(double time, double batch_time, size_t segments, int threads) {

@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "tuning/constants.h"
 #include "tuning/sharing_choice.h"
 
 namespace exactgbm {
@@ -33,17 +34,35 @@ struct PickSize {
   double gaps = 0;  // the shares of the rows that ranges of codes would pick needlessly, added up
 };
 
+// What a training may take beyond the arrays that grow with the rows and the cells.
+struct MemoryLimits {
+  size_t histograms = tuning::kMostHistogramBytes;  // of the nodes that wait
+  size_t threads = tuning::kLeastThreadBytes;       // only so that threads can share the work
+
+  MemoryLimits share(size_t parts) const { return {histograms / parts, threads / parts}; }
+};
+
 class CostModel {
  public:
-  CostModel(int threads, int shards) : threads_(threads), shards_(shards), sharing_(threads) {}
+  CostModel(int threads, int shards, MemoryLimits limits = {})
+      : threads_(threads), shards_(shards), limits_(limits), sharing_(threads) {}
+
+  static MemoryLimits memory_limits(size_t cells, bool mapped);
+  // For a solo search.
+  CostModel for_one_thread() const {
+    return {1, 1, {limits_.histograms, limits_.threads / threads_}};
+  }
 
   // ---- Preparing columns
 
+  static bool copies_columns(size_t cells);
   static bool keeps_thin(size_t entries, size_t rows);
   static bool codes_thin_column(size_t codes, size_t entries);
   static bool sorts_by_radix(size_t records);
+  // How many columns of this length may be sorted at a time.
+  static size_t sorting_threads(size_t records, MemoryLimits limits);
   // Joint. A power of two, from 2^8 to 2^most_bits.
-  static size_t codes_for(size_t rows, int most_bits);
+  size_t codes_for(size_t rows, size_t columns, int most_bits) const;
   // Joint. A column's edges come from one row in this many.
   static size_t sample_step(size_t rows, size_t codes);
   static bool makes_keys(size_t rows, size_t columns);
@@ -52,7 +71,7 @@ class CostModel {
   // Joint. How many codes a bundle may have.
   static size_t most_joint_pairs(size_t rows);
   // Joint.
-  size_t columns_at_once(size_t columns) const;
+  size_t columns_at_once(size_t columns, size_t rows) const;
 
   // ---- Threads
 
@@ -97,7 +116,9 @@ class CostModel {
   // Joint. Whether a node is filled again, with a new centre and finer bins.
   static bool refills(size_t rows, size_t columns, double refinement_time);
   // Joint. Whether a waiting node loses its histogram.
-  static bool evicts(size_t lent_bytes);
+  bool evicts(size_t lent_bytes) const;
+  // Joint. The limit on the bins of each of these many-valued columns.
+  uint32_t most_bins(size_t columns) const;
   // Joint. What one more bin costs, in the time of refinement.
   double bin_time() const;
 
@@ -127,6 +148,8 @@ class CostModel {
   // With kComb and kCodes one task serves all the columns, which is allowed only if `together`.
   static PickWay pick_way(PickSize size, bool together, bool has_keys, bool quick_combs);
   static bool keeps_picked_rows(double picked_rows, size_t all_rows);
+  // Whether each thread may hold on to the room for this many picked rows.
+  bool keeps_scratch(size_t rows) const;
   static size_t pick_parts(double time, double batch_time, size_t segments, int threads);
   static bool sifts_rows(size_t rows, int earlier_siftings);
   static uint32_t sifting_bins(size_t rows, size_t parts);
@@ -161,6 +184,7 @@ class CostModel {
 
   size_t threads_;
   int shards_;
+  MemoryLimits limits_;
   SharingChoice sharing_;
 };
 

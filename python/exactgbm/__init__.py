@@ -7,8 +7,9 @@ from ._api.booster import Booster
 from ._api.cross_validation import Fold as _Fold
 from ._api.cross_validation import Folds as _Folds
 from ._api.cross_validation import cv
-from ._api.dmatrix import DMatrix, QuantileDMatrix
+from ._api.dmatrix import DMatrix, ExtMemQuantileDMatrix, QuantileDMatrix
 from ._api.inspection import audit, explain
+from ._api.iterator import DataIter
 from ._api.training import train
 from ._basics.threads import register_with_threadpoolctl as _register_with_threadpoolctl
 from ._basics.version import __version__ as __version__
@@ -22,6 +23,8 @@ from ._plots.tree import plot_tree
 __all__ = [
     "Booster",
     "DMatrix",
+    "DataIter",
+    "ExtMemQuantileDMatrix",
     "QuantileDMatrix",
     "audit",
     "callback",

@@ -1,5 +1,6 @@
 """Types of the compiled core. Margins have the shape (outputs, rows)."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,8 @@ def copied_by_column(values: NDArray[Any], context: Context) -> NDArray[Any]: ..
 class Table:
     @staticmethod
     def dense(values: NDArray[Any]) -> Table: ...
+    @staticmethod
+    def of_columns(columns: list[NDArray[Any]]) -> Table: ...
     @staticmethod
     def sparse(
         row_starts: NDArray[np.int64],
@@ -142,7 +145,13 @@ class Metric:
 # Training
 
 class Columns:
-    def __init__(self, table: Table, levels: list[int], context: Context) -> None: ...
+    def __init__(
+        self,
+        table: Table,
+        levels: list[int],
+        context: Context,
+        allocate: Callable[[int], NDArray[np.uint8]] | None = None,
+    ) -> None: ...
 
 class TreeParams:
     eta: float

@@ -4,19 +4,38 @@
 #include <cassert>
 
 namespace exactgbm {
+namespace {
+
+std::shared_ptr<BinBudget> new_budget(const Codes& codes, const CostModel& costs) {
+  const size_t many_valued = std::ranges::count_if(codes.columns, &CodedColumn::many_valued);
+  return std::make_shared<BinBudget>(codes.columns.size(), costs.most_bins(many_valued));
+}
+
+// Those that need the other shards' entries, or the rest.
+std::vector<FeatureIndex> uncoded_features(const Codes& codes, const Shard& shard, bool joint) {
+  std::vector<FeatureIndex> features;
+  for (const FeatureIndex feature : codes.uncoded) {
+    if (joint == (shard.columns[feature].thin && shard.costs.exchanges()))
+      features.push_back(feature);
+  }
+  return features;
+}
+
+}  // namespace
 
 BoundedSearch::BoundedSearch(const Shard& shard, std::shared_ptr<const Codes> codes,
                              const BoundedSearch* leads)
     : shard_(shard),
       codes_(std::move(codes)),
-      budget_(leads ? leads->budget_ : std::make_shared<BinBudget>(codes_->columns.size())),
+      budget_(leads ? leads->budget_ : new_budget(*codes_, shard.costs)),
       stores_(leads ? leads->solos_.size() : 1),
       bin_costs_(codes_->columns.size(), shard.costs),
       planner_(shard, *codes_, store_, *budget_),
-      filler_(shard, *codes_, store_),
+      filler_(shard, *codes_),
       bounder_(shard, *codes_),
       refiner_(shard, *codes_),
-      uncoded_(shard, codes_->uncoded),
+      uncoded_(shard, uncoded_features(*codes_, shard, false)),
+      uncoded_jointly_(shard, uncoded_features(*codes_, shard, true)),
       solos_(shard.pool.threads()) {}
 
 void BoundedSearch::begin_tree() {
@@ -45,6 +64,7 @@ void BoundedSearch::find_splits(std::span<const Family> families) {
 
   refine();
   uncoded_.find_splits(families);
+  uncoded_jointly_.find_splits(nodes_);
   release_spent(families);
 }
 
@@ -90,7 +110,7 @@ void BoundedSearch::release_spent(std::span<const Family> families) {
     for (SearchNode* node : {family.smaller, family.larger}) {
       if (!node || !node->histogram) continue;
       node->histogram_bytes = count_pairs(node->histogram->windows) * sizeof(GradientPair);
-      const bool evicted = node->best.found() && CostModel::evicts(store_.lent_bytes() * stores_);
+      const bool evicted = node->best.found() && shard_.costs.evicts(store_.lent_bytes() * stores_);
       stats_.evictions += evicted;
       // Its children will start from whole windows.
       if (evicted) node->histogram_bytes = planner_.fresh_pairs(node->rows) * sizeof(GradientPair);
@@ -117,7 +137,7 @@ void BoundedSearch::count_work(const OpenNode& open) {
     const bool won = stretches[0].feature == node.best.feature;
     const double sift_time = CostModel::sifting_time(shard_.tree.all_rows, open.rows_in(stretches),
                                                      stretches.size() - won);
-    bin_costs_.count_refinement(stretches[0].column, sift_time + (won ? 0 : pick_time));
+    bin_costs_.count_refinement(stretches[0].column, sift_time, won ? 0 : pick_time);
     for (const Stretch& stretch : stretches) {
       stats_.bins_pruned -= std::min<size_t>(stretch.bins, stats_.bins_pruned);
       stats_.bins_refined += stretch.bins;

@@ -11,6 +11,7 @@
 #include "split/bounded/planner.h"
 #include "split/bounded/refine.h"
 #include "split/enumerate/enumerate.h"
+#include "split/enumerate/joint_thin.h"
 #include "split/histogram/filler.h"
 
 namespace exactgbm {
@@ -52,6 +53,7 @@ class BoundedSearch : public Search {
   Bounder bounder_;
   Refiner refiner_;
   EnumerateSearch uncoded_;
+  JointThinSearch uncoded_jointly_;
   std::vector<SearchNode*> nodes_, loose_;  // of the batch
   std::vector<OpenNode> open_;
   SearchStats stats_;

@@ -1,17 +1,21 @@
 #include "split/bounded/refine.h"
 
 #include <algorithm>
-#include <cassert>
 
 #include "partition/key_kernels.h"
+#include "split/changed_values.h"
 
 namespace exactgbm {
 namespace {
 
-[[maybe_unused]] bool fills(std::span<const ValueSum> rows, const Stretch& stretch) {
-  double h = 0;
-  for (const ValueSum& row : rows) h += row.h;
-  return h == stretch.h;
+double sum_of_h(std::span<const ValueSum> rows) {
+  double h[4] = {};  // so that an addition need not wait for the one before
+  size_t i = 0;
+  for (; i + 4 <= rows.size(); i += 4) {
+    for (size_t j = 0; j < 4; ++j) h[j] += rows[i + j].h;
+  }
+  for (; i < rows.size(); ++i) h[0] += rows[i].h;
+  return h[0] + h[1] + h[2] + h[3];
 }
 
 }  // namespace
@@ -113,7 +117,7 @@ void Refiner::plan(std::span<const OpenNode> nodes) {
 void Refiner::keep(const Postponed& postponed, size_t part, std::span<const ValueSum> rows,
                    int thread) {
   Worker& worker = workers_[thread];
-  const List list{thread, worker.kept.size(), rows.size(), worker.pairs.size()};
+  const List list{thread, worker.kept.size(), rows.size(), worker.pairs.size(), sum_of_h(rows)};
   lists_[postponed.first_list + part] = list;
   worker.kept.insert(worker.kept.end(), rows.begin(), rows.end());
   if (postponed.fine.count() == 0) return;
@@ -126,8 +130,9 @@ void Refiner::pick(Task& task, int thread) {
   Worker& worker = workers_[thread];
   const auto take = [&](const Stretch& stretch, std::span<ValueSum> rows) {
     task.rows += rows.size();
+    worker.most_rows = std::max(worker.most_rows, worker.kept.size() + rows.size());
     if (task.first_postponed == kNotPostponed) {
-      assert(fills(rows, stretch));
+      require_unchanged_values(sum_of_h(rows) == stretch.h);
       return worker.sifter.search(*task.open, stretch, rows, task.best);
     }
     keep(postponed_[task.first_postponed + (&stretch - task.stretches.data())], task.part, rows,
@@ -159,6 +164,9 @@ void Refiner::finish_alone() {
   shard_.run(postponed_nanoseconds_, postponed_.size(), [&](size_t index, int thread) {
     Postponed& own = postponed_[index];
     Worker& worker = workers_[thread];
+    double h = 0;
+    for (const List& list : lists_of(own)) h += list.h;
+    require_unchanged_values(h == own.stretch->h);
     if (own.fine.count() == 0) {
       return worker.sifter.search(*own.open, *own.stretch, join(own, thread), own.best);
     }
@@ -188,6 +196,15 @@ void Refiner::finish_jointly(std::span<const OpenNode> nodes) {
   });
 }
 
+// Otherwise every thread would in time hold as much as the largest task needed.
+void Refiner::free_large_scratch() {
+  for (Worker& worker : workers_) {
+    if (shard_.costs.keeps_scratch(worker.most_rows)) continue;
+    std::destroy_at(&worker);
+    new (&worker) Worker{{shard_, codes_}};
+  }
+}
+
 size_t Refiner::refine(std::span<const OpenNode> nodes) {
   plan(nodes);
   shard_.run(nanoseconds_, tasks_.size(),
@@ -199,6 +216,7 @@ size_t Refiner::refine(std::span<const OpenNode> nodes) {
     rows += task.rows;
   }
   for (const Postponed& own : postponed_) own.open->node->best.offer(own.best);
+  free_large_scratch();
   return rows;
 }
 

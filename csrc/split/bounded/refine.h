@@ -44,6 +44,7 @@ class Refiner {
   struct List {
     int thread;
     size_t first, count, first_pair;
+    double h;
   };
 
   struct alignas(64) Worker {
@@ -53,6 +54,7 @@ class Refiner {
     std::vector<uint32_t> bins{};  // like `kept`
     std::vector<GradientPair> pairs{};
     std::vector<BinnedRows> parts{};
+    size_t most_rows = 0;  // that any of these has held
   };
 
   double time_of(const Task& task) const;
@@ -64,6 +66,7 @@ class Refiner {
   std::span<const ValueSum> rows_of(const List& list) const;
   std::span<ValueSum> join(const Postponed& postponed, int thread);
   void keep(const Postponed& postponed, size_t part, std::span<const ValueSum> rows, int thread);
+  void free_large_scratch();
   void finish_alone();
   void finish_jointly(std::span<const OpenNode> nodes);
 

@@ -4,6 +4,7 @@
 #include <cassert>
 #include <cstring>
 
+#include "split/changed_values.h"
 #include "split/histogram/fill_kernels.h"
 #include "split/histogram/lane_fill.h"
 
@@ -25,34 +26,47 @@ namespace {
   return true;
 }
 
-}  // namespace
-
-void Filler::take_later_parts(std::span<const FillJob> jobs) {
-  later_parts_.resize(std::max(later_parts_.size(), jobs.size()));
-  for (size_t job = 0; job < jobs.size(); ++job) {
-    for (size_t part = 1; part < schedule_.parts_of(job); ++part) {
-      later_parts_[job].push_back(
-          store_.take(jobs[job].histogram().windows, jobs[job].histogram().centre));
-    }
+// The same for the first such column only, which is cheap.
+bool first_adds_up(const SearchNode& node, const FillTask& task) {
+  for (size_t column = task.begin; column < task.end; ++column) {
+    const Window& window = node.histogram->windows[column];
+    if (window.bins == 0) continue;
+    const size_t pairs = window.many_valued ? 2 * window.bins : window.bins;
+    const GradientPair present = fill_kernels().sum(node.histogram->pairs_of(column), pairs);
+    return present + node.histogram->missing(column) == node.rule.total;
   }
+  return true;
 }
 
-void Filler::give_back_later_parts(size_t jobs) {
-  for (std::vector<Histogram*>& parts : std::span(later_parts_).first(jobs)) {
-    for (Histogram*& part : parts) store_.give_back(part);
-    parts.clear();
+}  // namespace
+
+void Filler::lay_out_later_parts(std::span<const FillJob> jobs) {
+  later_parts_.clear();
+  size_t size = 0;
+  for (size_t job = 0; job < jobs.size(); ++job) {
+    const size_t parts = schedule_.parts_of(job);
+    // Parts start on cache lines of their own.
+    const size_t pairs = parts > 1 ? (count_pairs(jobs[job].histogram().windows) + 7) / 8 * 8 : 0;
+    later_parts_.push_back({size, pairs});
+    size += (parts - 1) * pairs;
   }
+  later_pairs_.reserve(size);
+}
+
+GradientPair* Filler::pairs_of_part(const FillJob& job, size_t place, size_t part) const {
+  if (part == 0) return job.histogram().pairs.data();
+  return &later_pairs_[later_parts_[place].first + (part - 1) * later_parts_[place].pairs];
 }
 
 void Filler::add_rows(const FillJob& job, const FillTask& task) const {
-  const Histogram& into = task.part ? *later_parts_[task.job][task.part - 1] : job.histogram();
-  GradientPair* pairs = into.pairs.data();
+  GradientPair* pairs = pairs_of_part(job, task.job, task.part);
   const PairRange range = job.histogram().range_of(task.begin, task.end);
   if (!job.sibling) std::memset(pairs + range.first, 0, range.count * sizeof(GradientPair));
   const double factor = job.sibling ? -1 : 1;
   const auto segments = job.source().part(task.part, task.parts);
   if (task.begin >= codes_.thin_columns) {
-    return fill_lanes(codes_, task.begin, task.end, into, segments, shard_.tree.gradients, factor);
+    return fill_lanes(codes_, task.begin, task.end, job.histogram(), pairs, segments,
+                      shard_.tree.gradients, factor);
   }
   for (const auto rows : segments) {
     fill_kernels().fill_thin(codes_.thin_row_starts.data(), codes_.thin_pairs.data(), pairs,
@@ -62,8 +76,9 @@ void Filler::add_rows(const FillJob& job, const FillTask& task) const {
 
 void Filler::add_later_parts(const FillJob& job, const FillTask& task) const {
   const PairRange range = job.histogram().range_of(task.begin, task.end);
-  for (const Histogram* part : later_parts_[task.job]) {
-    fill_kernels().add(&job.histogram().pairs[range.first], &part->pairs[range.first], range.count);
+  for (size_t part = 1; part < schedule_.parts_of(task.job); ++part) {
+    fill_kernels().add(&job.histogram().pairs[range.first],
+                       pairs_of_part(job, task.job, part) + range.first, range.count);
   }
 }
 
@@ -90,6 +105,7 @@ void Filler::add_implicit_runs(const FillJob& job, const FillTask& task) const {
 void Filler::complete(const FillJob& job, const FillTask& task, const Done& done,
                       int thread) const {
   add_implicit_runs(job, task);
+  require_unchanged_values(first_adds_up(*job.filled, task));
   assert(adds_up(*job.filled, task));
   done(*job.filled, task.begin, task.end, thread);
   if (!job.derived) return;
@@ -109,7 +125,7 @@ void Filler::fill(std::span<const FillJob> jobs, const Done& done) {
       work(jobs[tasks[index].job], tasks[index], thread);
     });
   };
-  take_later_parts(jobs);
+  lay_out_later_parts(jobs);
   for_each(schedule_.tasks(), [&](const FillJob& job, const FillTask& task, int thread) {
     add_rows(job, task);
     if (task.parts == 1 && !exchanges) complete(job, task, done, thread);
@@ -117,14 +133,12 @@ void Filler::fill(std::span<const FillJob> jobs, const Done& done) {
   if (exchanges) {
     for_each(schedule_.completions(),
              [&](const FillJob& job, const FillTask& task, int) { add_later_parts(job, task); });
-    give_back_later_parts(jobs.size());
     add_other_shards(jobs);
   }
   for_each(schedule_.completions(), [&](const FillJob& job, const FillTask& task, int thread) {
-    add_later_parts(job, task);
+    if (!exchanges) add_later_parts(job, task);
     complete(job, task, done, thread);
   });
-  give_back_later_parts(jobs.size());
 }
 
 }  // namespace exactgbm

@@ -4,7 +4,6 @@
 
 #include "distributed/joint_sum.h"
 #include "split/histogram/fill_schedule.h"
-#include "split/histogram/store.h"
 
 namespace exactgbm {
 
@@ -17,14 +16,19 @@ class Filler {
   // Is told that a node's columns [begin, end) are complete, while they are still in the cache.
   using Done = std::function<void(const SearchNode& node, size_t begin, size_t end, int thread)>;
 
-  Filler(const Shard& shard, const Codes& codes, HistogramStore& store)
-      : shard_(shard), codes_(codes), store_(store), schedule_(shard, codes) {}
+  Filler(const Shard& shard, const Codes& codes)
+      : shard_(shard), codes_(codes), schedule_(shard, codes) {}
 
   void fill(std::span<const FillJob> jobs, const Done& done);
 
  private:
-  void take_later_parts(std::span<const FillJob> jobs);
-  void give_back_later_parts(size_t jobs);
+  // Where a job's parts lie in `later_pairs_`. The first part is the job's own histogram.
+  struct LaterParts {
+    size_t first, pairs;
+  };
+
+  void lay_out_later_parts(std::span<const FillJob> jobs);
+  GradientPair* pairs_of_part(const FillJob& job, size_t place, size_t part) const;
   void add_rows(const FillJob& job, const FillTask& task) const;
   void add_later_parts(const FillJob& job, const FillTask& task) const;
   void add_other_shards(std::span<const FillJob> jobs);
@@ -33,9 +37,9 @@ class Filler {
 
   const Shard& shard_;
   const Codes& codes_;
-  HistogramStore& store_;
   FillSchedule schedule_;
-  std::vector<std::vector<Histogram*>> later_parts_;  // by job; the first part is the job's own
+  std::vector<LaterParts> later_parts_;  // by job
+  Buffer<GradientPair> later_pairs_;
   JointSum joint_sum_;
 };
 

@@ -1,5 +1,6 @@
 #include "split/histogram/store.h"
 
+#include <algorithm>
 #include <bit>
 #include <new>
 #include <utility>
@@ -19,11 +20,14 @@ void HistogramStore::begin_tree() {
 Histogram* HistogramStore::take(std::span<const Window> windows, double centre) {
   const size_t pairs = count_pairs(windows);
   if (pairs > UINT32_MAX) throw std::bad_alloc();
-  std::vector<Histogram*>& spare = spare_[std::bit_width(pairs)];
-  if (spare.empty()) {
-    keep_spare(
-        owned_.emplace_back(Histogram{{}, Buffer<GradientPair>(2 * std::bit_floor(pairs) - 1)}));
+  // One that is up to four times too large is better than another.
+  const auto fitting = std::span(spare_).subspan(std::bit_width(pairs)).first(3);
+  const auto found = std::ranges::find_if_not(fitting, &std::vector<Histogram*>::empty);
+  if (found == fitting.end()) {
+    Buffer<GradientPair> room(2 * std::bit_floor(pairs) - 1, Pages::kSmall);
+    keep_spare(owned_.emplace_back(Histogram{{}, std::move(room)}));
   }
+  std::vector<Histogram*>& spare = found == fitting.end() ? fitting[0] : *found;
   Histogram* histogram = spare.back();
   spare.pop_back();
   histogram->centre = centre;

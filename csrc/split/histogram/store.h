@@ -26,7 +26,7 @@ class HistogramStore {
   void keep_spare(Histogram& histogram);
 
   std::deque<Histogram> owned_;
-  std::array<std::vector<Histogram*>, 34> spare_;  // by the logarithm of their size
+  std::array<std::vector<Histogram*>, 35> spare_;  // by the logarithm of their size
   std::atomic<size_t> lent_bytes_ = 0;
 };
 

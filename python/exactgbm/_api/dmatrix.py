@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
+import tempfile
 from collections.abc import Sequence
+from contextlib import closing
 from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._basics.type_name import type_name
+from .._data.batches import ReadingOptions, read_batches
 from .._data.dataset import Dataset
 from .._data.pickling import from_plain, to_plain
+from .._data.store import MEMORY, store_at
 from .._data.targets import Floats
+from .._train.progress import Progress
+from .iterator import DataIter, one_pass
 
 Matrix = TypeVar("Matrix", bound="DMatrix")
 
@@ -32,6 +38,7 @@ class DMatrix:
         data: Shape (rows, features): a NumPy array, a list of rows, a SciPy sparse matrix, or a
             pandas, polars or Arrow table. Values are not rounded. NaN, None, nulls and masked cells
             are missing; absent sparse entries are zeros. Strings and categoricals are categories.
+            Or a `DataIter`, whose batches then bring the labels and the like.
         label: Finite numbers, of shape (rows,) or (rows, targets).
         weight: One value a row or, with `group` or `qid`, one a group. A row of weight 0 is as if
             deleted.
@@ -46,6 +53,9 @@ class DMatrix:
             `survival:aft`.
         feature_weights: Not supported.
         nthread: How many threads copy a large array. By default, as many as training uses.
+        copy: With False, dense float32 and float64 columns are read where they lie, and you promise
+            not to change them while this object lives. Other columns are still copied.
+        progress: Whether to count a `DataIter`'s batches on a bar. By default, as in `train`.
         silent, enable_categorical: Accepted for XGBoost's sake, and without effect.
     """
 
@@ -67,22 +77,35 @@ class DMatrix:
         label_upper_bound: Any = None,
         feature_weights: Any = None,
         enable_categorical: bool = True,
+        copy: bool = True,
+        progress: bool | None = None,
     ) -> None:
         _refuse_feature_weights(feature_weights)
-        self._dataset = Dataset.read(
-            data,
-            missing,
-            feature_names,
-            feature_types,
-            nthread if isinstance(nthread, int | np.integer) else 0,
-            label=label,
-            weight=weight,
-            base_margin=base_margin,
-            group=group,
-            qid=qid,
-            lower=label_lower_bound,
-            upper=label_upper_bound,
-        )
+        threads = nthread if isinstance(nthread, int | np.integer) else 0
+        reading = missing, feature_names, feature_types, threads
+        targets = {
+            "label": label,
+            "weight": weight,
+            "base_margin": base_margin,
+            "group": group,
+            "qid": qid,
+            "lower": label_lower_bound,
+            "upper": label_upper_bound,
+        }
+        if not isinstance(data, DataIter):
+            self._dataset = Dataset.read(data, *reading, copy, **targets)
+            return
+        if any(its is not None for its in targets.values()):
+            raise ValueError("with a DataIter, give the labels and the like to its input_data")
+        prefix = data.cache_prefix or self._default_cache_prefix()
+        store = store_at(prefix) if prefix else MEMORY
+        with closing(Progress(None, progress, "batch")) as bar:
+            options = ReadingOptions(*reading)
+            self._dataset = read_batches(lambda: one_pass(data, bar), options, store)
+        data.reset()
+
+    def _default_cache_prefix(self) -> str | None:
+        return None
 
     def __getstate__(self) -> dict[str, Any]:
         return to_plain(self._dataset)
@@ -245,6 +268,24 @@ class QuantileDMatrix(DMatrix):
         **options: Any,
     ) -> None:
         super().__init__(data, label, **options)
+
+
+class ExtMemQuantileDMatrix(QuantileDMatrix):
+    """The batches of a `DataIter` in mapped files, for a table that is larger than memory.
+
+    The files go under the iterator's `cache_prefix`, or else in the system's temporary folder. The
+    model is the one that the same rows give in memory. `cache_host_ratio` has no effect.
+    """
+
+    def __init__(
+        self, data: DataIter, *, cache_host_ratio: float | None = None, **options: Any
+    ) -> None:
+        if not isinstance(data, DataIter):
+            raise TypeError(f"data must be an exactgbm.DataIter, not {type_name(data)}")
+        super().__init__(data, **options)
+
+    def _default_cache_prefix(self) -> str | None:
+        return tempfile.gettempdir()
 
 
 def dataset_of(dtrain: DMatrix) -> Dataset:

@@ -15,6 +15,12 @@ CustomMetric = Callable[[NDArray[np.float64], DMatrix], Any]
 Evals = Iterable[tuple[DMatrix, str]]
 
 
+def check_functions(obj: object, custom_metric: object) -> None:
+    for name, function in (("obj", obj), ("custom_metric", custom_metric)):
+        if function is not None and not callable(function):
+            raise TypeError(f"{name} must be a function; built-in ones are named in params")
+
+
 def bound(
     function: CustomObjective | CustomMetric | None, data: DMatrix
 ) -> Callable[[NDArray[np.float64]], Any] | None:

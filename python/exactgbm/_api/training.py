@@ -14,7 +14,7 @@ from .._train.session import Session, ShardPlace
 from ..callback import TrainingCallback
 from .booster import Booster, ModelSource, model_of, state_of
 from .dmatrix import DMatrix, dataset_of
-from .functions import CustomMetric, CustomObjective, Evals, bound, evaluation_sets
+from .functions import CustomMetric, CustomObjective, Evals, bound, check_functions, evaluation_sets
 
 
 def train(
@@ -115,9 +115,7 @@ def new_session(
     place: ShardPlace | None = None,
 ) -> Session:
     """Check these arguments of `train`, and start on them."""
-    for name, function in (("obj", obj), ("custom_metric", custom_metric)):
-        if function is not None and not callable(function):
-            raise TypeError(f"{name} must be a function; built-in ones are named in params")
+    check_functions(obj, custom_metric)
     sets = evaluation_sets(evals, custom_metric, output_margin=obj is not None)
     state, data = state_of(booster), dataset_of(dtrain)
     return Session(state, data, context, obj=bound(obj, dtrain), evals=sets, place=place)

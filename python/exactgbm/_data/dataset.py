@@ -12,13 +12,13 @@ from .. import _core
 from .._basics.limits import MAX_ROWS
 from .._basics.notices import warn
 from .._basics.process import ForkSafeLock
-from .dense import Dense, is_table
+from .dense import is_table
 from .doubts import Doubt, odd_dates
-from .features import Features
+from .features import Cells, Features
 from .read import checked_types, read_features, read_for_model, retyped
 from .scalars import as_marker
 from .schema import Schema
-from .sparse import Sparse
+from .store import Store
 from .targets import Floats, Targets
 from .text_checks import complaint
 
@@ -61,12 +61,22 @@ class Dataset:
 
     @staticmethod
     def read(
-        data: Any, missing: Any, names: Any, types: Any, nthread: int, **targets: Any
+        data: Any,
+        missing: Any,
+        names: Any,
+        types: Any,
+        nthread: int,
+        copy: bool = True,
+        **targets: Any,
     ) -> "Dataset":
-        """Copy any input. `targets` are the arguments of `Targets.updated`."""
-        features = read_features(data, as_marker(missing), names, types, nthread)
-        read_targets = Targets(features.cells.rows).updated(**targets)
-        dataset = Dataset(features, read_targets, checked_types(types, features.schema.features))
+        """Read any input. `targets` are the arguments of `Targets.updated`."""
+        features = read_features(data, as_marker(missing), names, types, nthread, copy=copy)
+        return Dataset.fresh(features, Targets(features.cells.rows).updated(**targets), types)
+
+    @staticmethod
+    def fresh(features: Features, targets: Targets, types: Any) -> "Dataset":
+        """Of input that has just been read, and whose text has not been looked at."""
+        dataset = Dataset(features, targets, checked_types(types, features.schema.features))
         dataset._has_unchecked_text = True
         dataset._check_text_if_labelled()
         return dataset
@@ -151,7 +161,8 @@ class Dataset:
             cells = features.recoded(full, reuse=kept is not None)
             table = cells.table()
             counts = [0 if at in ranks else count for at, count in enumerate(full.level_counts)]
-            columns = _core.Columns(_ranked(cells, ranks) or table, counts, context)
+            searched = _ranked(cells, ranks, source.store) or table
+            columns = _core.Columns(searched, counts, context, source.store.allocator())
             result = TrainingSet(full, table, columns, targets, kept, ranks)
             self._prepared = source, schema, result
             return result
@@ -193,7 +204,7 @@ def as_cells(
     *,
     validate: bool = True,
     doubts: list[Doubt] | None = None,
-) -> Dense | Sparse:
+) -> Cells:
     """The values behind `as_table`."""
     if isinstance(data, Dataset):
         return data.features.aligned(schema, validate=validate).recoded(schema, doubts=doubts)
@@ -201,14 +212,14 @@ def as_cells(
     return read_for_model(data, schema, marker, validate=validate, doubts=doubts)
 
 
-def _ranked(cells: Dense | Sparse, ranks: Ranks) -> _core.Table | None:
+def _ranked(cells: Cells, ranks: Ranks, store: Store) -> _core.Table | None:
     """A table with ranks in place of codes, unless they are the same."""
     features = [feature for feature, its in ranks.items() if its != tuple(range(len(its)))]
     columns = (
         np.array([*ranks[feature], np.nan])[np.nan_to_num(codes, nan=-1).astype(np.intp)]
         for feature, codes in zip(features, cells.columns(features), strict=True)
     )
-    return cells.replaced(features, columns, reuse=False).table() if features else None
+    return cells.replaced(features, columns, reuse=False, store=store).table() if features else None
 
 
 def _for_training(

@@ -10,25 +10,29 @@ from numpy.typing import NDArray
 
 from .._basics.limits import MAX_CATEGORIES
 from .columns import Column, as_categories, times_as_categories
-from .dense import Dense
+from .dense import Columnar, Dense
 from .doubts import Doubt, Unseen, odd_dates
 from .names import locate
 from .scalars import TIME_UNITS, Kind, Level, seconds_in
 from .schema import EMPTY, NUMBER, FeatureType, Schema, wrong_kind
 from .sparse import Sparse
+from .store import MEMORY, Store
 from .text_checks import stray_among_numbers
+
+Cells = Dense | Columnar | Sparse
 
 
 @dataclass(frozen=True)
 class Features:
     """`own_codes` has, for each column that came with a dictionary, its levels' places there."""
 
-    cells: Dense | Sparse
+    cells: Cells
     schema: Schema
     own_codes: Mapping[int, tuple[int, ...]] = field(default_factory=dict)
+    store: Store = MEMORY  # for whatever is made of the cells
 
     def take(self, rows: NDArray[np.intp]) -> "Features":
-        return replace(self, cells=self.cells.take(rows))
+        return replace(self, cells=self.cells.take(rows, self.store))
 
     def aligned(self, model: Schema, *, validate: bool = True) -> "Features":
         """The model's features in the model's order. Their values are not recoded yet."""
@@ -44,11 +48,11 @@ class Features:
         types = {new: own.types[old] for new, old in enumerate(order) if old in own.types}
         codes = {new: self.own_codes[old] for new, old in enumerate(order) if old in self.own_codes}
         schema = Schema(model.features, model.names, types, own.missing)
-        return Features(cells.select(order), schema, codes)
+        return Features(cells.select(order), schema, codes, self.store)
 
     def recoded(
         self, model: Schema, *, reuse: bool = False, doubts: list[Doubt] | None = None
-    ) -> Dense | Sparse:
+    ) -> Cells:
         """Aligned cells with the model's codes. `reuse` allows writing over these cells."""
         cells = self.cells
         if doubts is not None:
@@ -61,13 +65,13 @@ class Features:
         ]
         if not features:
             return cells
-        if isinstance(cells, Dense) and any(model.types[f].kind in TIME_UNITS for f in features):
-            cells = cells.widened()  # codes of text give way to seconds
+        # Codes of text give way to seconds.
+        times = {feature for feature in features if model.types[feature].kind in TIME_UNITS}
         columns = (
             self._recode(feature, values, model, doubts)
             for feature, values in zip(features, self.cells.columns(features), strict=True)
         )
-        return cells.replaced(features, columns, reuse=reuse)
+        return cells.replaced(features, columns, reuse=reuse, widened=times, store=self.store)
 
     def _holds_codes(self, feature: int, model: Schema) -> bool:
         """Whether the model reads this feature by code, not by name."""

@@ -6,8 +6,8 @@ People keep pickles. Add keys here, with a default for the states that lack them
 from typing import Any
 
 from .dataset import Dataset
-from .dense import Dense
-from .features import Features
+from .dense import Columnar, Dense
+from .features import Cells, Features
 from .scalars import Kind
 from .schema import FeatureType, Schema
 from .sparse import Sparse
@@ -24,8 +24,8 @@ def to_plain(dataset: Dataset) -> dict[str, Any]:
     """The arrays are shared, not copied."""
     cells, schema = dataset.features.cells, dataset.features.schema
     return {
-        "cells": cells.values if isinstance(cells, Dense) else cells.matrix,
-        "absent": None if isinstance(cells, Dense) else cells.absent,
+        "cells": cells.matrix if isinstance(cells, Sparse) else cells.values,
+        "absent": cells.absent if isinstance(cells, Sparse) else None,
         "schema": {name: getattr(schema, name) for name in _SCHEMA_FIELDS},
         "types": {feature: (its.kind.value, its.levels) for feature, its in schema.types.items()},
         "orders": {feature: its.order for feature, its in schema.types.items() if its.order},
@@ -37,7 +37,11 @@ def to_plain(dataset: Dataset) -> dict[str, Any]:
 
 def from_plain(plain: dict[str, Any]) -> Dataset:
     values, absent = plain["cells"], plain["absent"]
-    cells = Dense(values) if absent is None else Sparse(values, absent)
+    cells: Cells
+    if absent is not None:
+        cells = Sparse(values, absent)
+    else:
+        cells = Columnar(values) if isinstance(values, tuple) else Dense(values)
     types = {
         at: FeatureType(Kind(kind), levels, order=plain.get("orders", {}).get(at, ()))
         for at, (kind, levels) in plain["types"].items()

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection, Mapping, Sequence, Set
 from dataclasses import replace
+from enum import Enum, auto
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,9 @@ from numpy.typing import NDArray
 from .._basics.limits import check_shape
 from .._basics.type_name import type_name
 from .columns import Column, as_categories, check_rounding, may_round, numpy_column, without_marker
-from .dense import Dense
+from .dense import Dense, column_by_column, is_table
 from .doubts import Doubt
-from .features import Features
+from .features import Cells, Features
 from .frames import Frame, as_frame
 from .names import checked_names, describe, locate
 from .scalars import Kind
@@ -23,10 +24,19 @@ from .sparse import Sparse, is_sparse
 _NUMERIC_TYPES = ("q", "float", "int", "i")
 
 
+class _Use(Enum):
+    COPY = auto()
+    BORROW = auto()
+    PREDICT = auto()  # dense cells are one new array, and sparse ones may be the caller's
+
+
 def read_features(
-    data: Any, marker: float | None, names: Any, types: Any, nthread: int
+    data: Any, marker: float | None, names: Any, types: Any, nthread: int, *, copy: bool = True
 ) -> Features:
-    """A copy of the input, with the names and the XGBoost feature types that the caller gave."""
+    """The input, with the names and the XGBoost feature types that the caller gave.
+
+    Without `copy`, it looks into whichever of the input's dense arrays need no conversion.
+    """
     source = _open(data)
     rows, width = _shape(source)
     check_shape(rows, width)
@@ -35,7 +45,7 @@ def read_features(
     types = checked_types(types, width)
     categorical = {feature for feature, its in enumerate(types or ()) if its == "c"}
     schema = Schema(width, checked_names(names, width), missing=marker)
-    features = _read(source, schema, categorical, copy=True, nthread=nthread)
+    features = _read(source, schema, categorical, _Use.COPY if copy else _Use.BORROW, nthread)
     check_declared_types(features, types)
     return features
 
@@ -47,7 +57,7 @@ def read_for_model(
     *,
     validate: bool,
     doubts: list[Doubt] | None = None,
-) -> Dense | Sparse:
+) -> Cells:
     """The input with the model's features and codes. A sparse result may share its memory."""
     source = _open(data, width_if_empty=model.features)
     rows, width = _shape(source)
@@ -58,7 +68,7 @@ def read_for_model(
         source = Frame(model.names, [source.series[column] for column in order], rows)
     by_name = () if model.xgboost_conventions else set(model.categorical)
     schema = Schema(model.features, None if given is None else model.names, missing=marker)
-    features = _read(source, schema, by_name, copy=False)
+    features = _read(source, schema, by_name, _Use.PREDICT)
     return features.aligned(model).recoded(model, reuse=True, doubts=doubts)
 
 
@@ -118,9 +128,10 @@ def retyped(features: Features, types: Sequence[str] | None) -> Features:
         return numbers[np.where(np.isnan(values), -1, values).astype(np.int32)]
 
     if changed:
-        cells = cells.replaced(changed, map(convert, changed, cells.columns(changed)), reuse=False)
+        columns = map(convert, changed, cells.columns(changed))
+        cells = cells.replaced(changed, columns, reuse=False, store=features.store)
     own_codes = {feature: its for feature, its in features.own_codes.items() if feature in found}
-    result = Features(cells, replace(schema, types=found), own_codes)
+    result = Features(cells, replace(schema, types=found), own_codes, features.store)
     check_declared_types(result, types)
     return result
 
@@ -172,8 +183,13 @@ def _shape(source: Any) -> tuple[int, int]:
     return (source.rows, len(source.series)) if isinstance(source, Frame) else source.shape
 
 
+def _can_borrow(source: Any, schema: Schema) -> bool:
+    is_array = isinstance(source, np.ndarray) and not hasattr(source, "mask")
+    return is_array and schema.missing is None and is_table(source)
+
+
 def _read(
-    source: Any, schema: Schema, categorical: Collection[int], *, copy: bool, nthread: int = 1
+    source: Any, schema: Schema, categorical: Collection[int], use: _Use, nthread: int = 1
 ) -> Features:
     """Fills in the types of `schema`. Numbers in the `categorical` features name categories."""
     types: dict[int, FeatureType] = {}
@@ -191,22 +207,32 @@ def _read(
             own_codes[feature] = column.own_codes
         return column
 
-    cells: Dense | Sparse
+    cells: Cells
     listed = sorted(categorical)
     if isinstance(source, Frame):
-        cells = Dense.from_columns(
-            [
-                finish(at, source.column(at, schema.describe(at), categorical=at in categorical))
-                for at in range(schema.features)
-            ]
+        columns = (
+            finish(at, source.column(at, schema.describe(at), categorical=at in categorical))
+            for at in range(schema.features)
         )
+        if use is _Use.PREDICT:
+            cells = Dense.from_columns(list(columns))
+        else:
+            cells = column_by_column(columns, copy=use is _Use.COPY)
+    elif use is _Use.BORROW and _can_borrow(source, schema):
+        cells = Dense(np.asarray(source).view())  # whose shape its owner cannot change
+        if listed:
+            pairs = zip(listed, cells.columns(listed), strict=True)
+            codes = (finish(feature, Column(values)).values for feature, values in pairs)
+            cells = cells.replaced(listed, codes, reuse=False)
     elif isinstance(source, np.ndarray):
         cells = Dense.from_array(source, schema.missing, nthread)
         for feature in range(schema.features) if may_round(np.asarray(source)) else listed:
             column = numpy_column(source[:, feature], schema.describe(feature))
             finish(feature, column).write(cells.values[:, feature])
     else:
-        cells = Sparse.from_scipy(source, schema.missing, schema.names, copy=copy)
+        cells = Sparse.from_scipy(
+            source, schema.missing, schema.names, copy=use is not _Use.PREDICT
+        )
         if listed:
             pairs = zip(listed, cells.columns(listed), strict=True)
             codes = (finish(feature, Column(values)).values for feature, values in pairs)

@@ -1,7 +1,7 @@
 """Sparse cells. SciPy is imported only once a caller has handed in one of its matrices."""
 
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +12,9 @@ from .. import _core
 from .columns import Column, check_rounding, fits_float32, may_round
 from .names import describe
 from .scalars import is_marker
+from .store import MEMORY, Store
+
+_ENTRIES_AT_ONCE = 2**22
 
 
 def is_sparse(data: Any) -> bool:
@@ -69,8 +72,17 @@ class Sparse:
             self.absent,
         )
 
-    def take(self, rows: NDArray[np.intp]) -> "Sparse":
-        return Sparse(self.matrix[rows], self.absent)
+    def arrays(self) -> list[NDArray[Any]]:
+        return [self.matrix.data, self.matrix.indices, self.matrix.indptr]
+
+    def take(self, rows: NDArray[np.intp], store: Store = MEMORY) -> "Sparse":
+        if store is MEMORY:
+            return Sparse(self.matrix[rows], self.absent)
+        entries = int(np.diff(self.matrix.indptr)[rows].sum())
+        stack = SparseStack(len(rows), entries, self.matrix.dtype, store)
+        for some in np.array_split(rows, entries // _ENTRIES_AT_ONCE + 1):
+            stack.append(self.matrix[some])
+        return stack.finish(self.matrix.shape[1], self.absent)
 
     def select(self, features: list[int]) -> "Sparse":
         matrix = self.matrix[:, features]
@@ -92,9 +104,15 @@ class Sparse:
             yield column
 
     def replaced(
-        self, features: list[int], columns: Iterable[NDArray[Any]], *, reuse: bool
+        self,
+        features: list[int],
+        columns: Iterable[NDArray[Any]],
+        *,
+        reuse: bool,
+        widened: Collection[int] = (),
+        store: Store = MEMORY,
     ) -> "Sparse":
-        """With other values for these features. The result never shares memory."""
+        """With other values of the same type for these features, in new arrays in memory."""
         from scipy.sparse import csr_array
 
         old = self.matrix.tocoo()
@@ -129,6 +147,34 @@ class Sparse:
         from scipy.sparse import csr_matrix
 
         return csr_matrix(self.matrix, copy=True)
+
+
+class SparseStack:
+    """Puts CSR matrices below each other, with this many rows and at most these entries."""
+
+    def __init__(self, rows: int, entries: int, dtype: np.dtype[Any], store: Store) -> None:
+        index_type = np.int32 if entries < 2**31 else np.int64
+        self._values, self._indices = store.empty(entries, dtype), store.empty(entries, index_type)
+        self._starts: NDArray[Any] = np.zeros(rows + 1, index_type)
+        self._rows = 0
+
+    def append(self, matrix: Any) -> None:
+        first = int(self._starts[self._rows])
+        self._values[first : first + matrix.nnz] = matrix.data
+        self._indices[first : first + matrix.nnz] = matrix.indices
+        ends = self._starts[self._rows + 1 :][: matrix.shape[0]]
+        ends[:] = matrix.indptr[1:]
+        ends += first
+        self._rows += matrix.shape[0]
+
+    def finish(self, features: int, absent: float) -> Sparse:
+        from scipy.sparse import csr_array
+
+        # The constructor would copy arrays that are much longer than they need be.
+        matrix, entries = csr_array((self._rows, features)), self._starts[-1]
+        matrix.data, matrix.indices = self._values[:entries], self._indices[:entries]
+        matrix.indptr = self._starts
+        return Sparse(matrix, absent)
 
 
 def _canonical_csr(data: Any) -> Any:

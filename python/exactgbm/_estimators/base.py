@@ -53,7 +53,7 @@ class Estimator(Parameters, BoosterHolder):
     def _matrix(self, X: Any, y: Any, **info: Any) -> DMatrix:
         self._require_labels(y)
         options: dict[str, Any] = {"missing": self.missing, "feature_types": self.feature_types}
-        return DMatrix(_checked_shape(X), y, nthread=self._threads(), **options, **info)
+        return DMatrix(_checked_shape(X), y, nthread=self._threads(), copy=False, **options, **info)
 
     def _require_labels(self, y: Any) -> None:
         if y is None:
@@ -74,7 +74,7 @@ class Estimator(Parameters, BoosterHolder):
         self._importance_type()
         functions = [metric for metric in self._metrics() if callable(metric)]
         history: TrainingCallback.EvalsLog = {}
-        self._booster = train(
+        self._booster = self._boost(
             params,
             dtrain,
             self.get_num_boosting_rounds(),
@@ -89,6 +89,9 @@ class Estimator(Parameters, BoosterHolder):
         )
         self.evals_result_ = history
         self._first_round = 0 if earlier is None else earlier.num_boosted_rounds()
+
+    def _boost(self, *arguments: Any, **options: Any) -> Booster:
+        return train(*arguments, **options)
 
     # Prediction
 

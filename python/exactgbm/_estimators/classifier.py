@@ -1,7 +1,7 @@
 """The classifier."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -77,14 +77,14 @@ class ExactGBMClassifier(ClassifierMixin, Estimator):
         `xgb_model`, the classes are that model's, and `y` may lack some.
         """
         self._require_labels(y)
-        labels, earlier = read_labels(y), earlier_booster(xgb_model)
-        classes = classes_of(labels) if earlier is None else _classes_of_model(earlier)
+        labels, earlier = self._labels(y), earlier_booster(xgb_model)
+        classes = self._classes_of(labels) if earlier is None else _classes_of_model(earlier)
         params = _with_objective(
             self._given_params(),
             len(classes) if labels.ndim == 1 else 2,
             _LOGISTIC if earlier is None else model_of(earlier).objective,
         )
-        codes = encode(labels, classes)
+        codes = self._encoded(labels, classes)
         dtrain = self._matrix(X, codes, weight=sample_weight, base_margin=base_margin)
         if self.class_weight is not None:
             weights = dataset_of(dtrain).targets.weight
@@ -92,7 +92,7 @@ class ExactGBMClassifier(ClassifierMixin, Estimator):
             dtrain.set_weight(factors if weights is None else factors * weights)
 
         def matrix(X: Any, y: Any, **info: Any) -> DMatrix:
-            return self._matrix(X, encode(read_labels(y), classes), **info)
+            return self._matrix(X, self._encoded(self._labels(y), classes), **info)
 
         evals = evaluation_matrices(
             eval_set,
@@ -103,6 +103,13 @@ class ExactGBMClassifier(ClassifierMixin, Estimator):
         self._train(params, dtrain, evals, verbose, earlier, as_attribute(classes))
         self.classes_ = classes
         return self
+
+    # On a cluster, these three work on labels that stay there.
+    _labels: ClassVar[Any] = staticmethod(read_labels)
+    _encoded: ClassVar[Any] = staticmethod(encode)
+
+    def _classes_of(self, labels: Any) -> NDArray[Any]:
+        return classes_of(labels)
 
     def _given_params(self) -> dict[str, Any]:
         params = super().get_xgb_params()

@@ -70,10 +70,16 @@ def encode(labels: NDArray[Any], classes: NDArray[Any]) -> NDArray[Any]:
     """Return each label's place among the classes."""
     if labels.ndim == 2:
         return labels
+    narrowest = np.min_scalar_type(len(classes))
+    if labels.dtype == classes.dtype and labels.dtype.kind in "biuf":
+        order = np.argsort(classes).astype(narrowest)
+        codes = order.take(np.searchsorted(classes, labels, sorter=order), mode="clip")
+        if np.array_equal(classes[codes], labels):
+            return codes
     places = {label: place for place, label in enumerate(classes.tolist())}
     values = (labels.astype(classes.dtype) if classes.dtype.kind == "M" else labels).tolist()
     try:
-        return np.fromiter(map(places.__getitem__, values), np.intp, len(values))
+        return np.fromiter(map(places.__getitem__, values), narrowest, len(values))
     except KeyError as error:
         label = error.args[0]
         raise ValueError(

@@ -85,9 +85,11 @@ class ExactGBMRanker(Estimator):
         return self._view()._score(X, y, group=group, qid=qid, weight=sample_weight)
 
     def _score(self, X: Any, y: Any, **info: Any) -> float:
-        booster, metrics = self.get_booster(), self._metrics()
         data = self._queries(self._features(X), y, **info)
-        predictions = booster.predict(data)
+        return self._score_predictions(self.get_booster().predict(data), data)
+
+    def _score_predictions(self, predictions: Any, data: DMatrix) -> float:
+        booster, metrics = self.get_booster(), self._metrics()
         if functions := [metric for metric in metrics if callable(metric)]:
             return evaluate(functions[-1], predictions, data)
         model = model_of(booster)

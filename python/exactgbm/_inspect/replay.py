@@ -9,7 +9,7 @@ import numpy as np
 from .. import _core
 from .._basics.threads import useful_threads
 from .._data.dataset import Dataset
-from .._data.dense import Dense
+from .._data.dense import Columnar, Dense
 from .._model.model import Margins, Model
 from .._model.recipe import Recipe
 from .._model.state import BoosterState
@@ -147,6 +147,8 @@ def _rounded_to_float32(data: Dataset) -> Dataset:
     with np.errstate(over="ignore"):
         if isinstance(cells, Dense):
             cells = Dense(cells.values.astype(np.float32, order="F", copy=False))
+        elif isinstance(cells, Columnar):
+            cells = Columnar(tuple(its.astype(np.float32, copy=False) for its in cells.values))
         else:
             cells = replace(cells, matrix=cells.matrix.astype(np.float32))
     return Dataset(replace(data.features, cells=cells), data.targets)

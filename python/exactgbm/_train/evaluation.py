@@ -48,6 +48,7 @@ class EvaluationSet:
         self._settings: Params = {}
         self._metrics: list[tuple[str, _core.Metric]] = []
         self._margins: RunningMargins | None = None
+        self.latest_margins: Margins | None = None  # that were scored; the next round changes them
 
     def scores(
         self,
@@ -69,19 +70,28 @@ class EvaluationSet:
             values = {name: metric.evaluate(margins, context) for name, metric in self._metrics}
         except ValueError as error:
             raise ValueError(f"in the evaluation set {self.name!r}: {error}") from None
+        self.latest_margins = margins
         scores = [(self.name, metric, value) for metric, value in values.items()]
-        if self.custom_metric is not None:
-            transform = not self.output_margin
-            predictions = from_margins(model.objective, margins.copy(), transform=transform)
-            for metric, value in named_values(self.custom_metric(predictions)):
-                if metric in values:
-                    raise ValueError(
-                        f"two metrics are named {metric!r}; rename custom_metric's, or set "
-                        "disable_default_eval_metric"
-                    )
-                values[metric] = value
-                self.custom_names.add(metric)
-                scores.append((self.name, metric, value))
+        return self.with_custom_scores(scores, model, margins)
+
+    def with_custom_scores(
+        self, scores: list[Score], model: Model, margins: Margins
+    ) -> list[Score]:
+        """Return the built-in scores of these margins, followed by those of `custom_metric`."""
+        if self.custom_metric is None:
+            return scores
+        predictions = from_margins(
+            model.objective, margins.copy(), transform=not self.output_margin
+        )
+        scores = list(scores)
+        for metric, value in named_values(self.custom_metric(predictions)):
+            if any(metric == taken for _, taken, _ in scores):
+                raise ValueError(
+                    f"two metrics are named {metric!r}; rename custom_metric's, or set "
+                    "disable_default_eval_metric"
+                )
+            self.custom_names.add(metric)
+            scores.append((self.name, metric, value))
         return scores
 
     def _refresh(self, model: Model, params: Params) -> None:

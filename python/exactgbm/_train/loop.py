@@ -36,7 +36,7 @@ def run_rounds(
                 break
             for data, metric, value in session.advance():
                 history.setdefault(data, {}).setdefault(metric, []).append(value)
-            bar.show(epoch + 1)
+            bar.advance()
             if _asks_to_stop(callbacks, "after_iteration", model, epoch, history):
                 break
     finally:

@@ -8,7 +8,7 @@ import dis
 import math
 from collections.abc import Callable, Iterator, Sequence
 from types import FunctionType
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,13 +19,24 @@ from .._model.model import Margins, Model
 from .._model.prediction import from_margins
 from .._params.objectives import OBJECTIVES
 from .evaluation import BoundMetric, EvaluationSet, named_values
-from .margins import RunningMargins
-from .session import Session
 
 # Log-odds that are all but certain, and yet give probabilities strictly between 0 and 1.
 _CERTAIN = 16.0
 # Values that differ by less than this share of the largest one seen differ by rounding.
 _ROUNDING = 1e-9
+
+
+class Judged(Protocol):
+    """A `Session`, or what stands for it on the client of a cluster."""
+
+    @property
+    def model(self) -> Model: ...
+    @property
+    def evals(self) -> Sequence[EvaluationSet]: ...
+    @property
+    def obj(self) -> object: ...
+    def training_margins(self) -> Margins | None:
+        """Return those of all the training rows, if they are at hand."""
 
 
 class MetricTrial:
@@ -37,7 +48,7 @@ class MetricTrial:
     def __init__(
         self,
         function: Callable[..., Any] | None,
-        runs: Sequence[tuple[Session, Any]],
+        runs: Sequence[tuple[Judged, Any]],
         stated: bool | None,
     ) -> None:
         self._function, self._runs, self._stated = function, runs, stated
@@ -65,7 +76,7 @@ class MetricTrial:
 
 
 class _Trial:
-    def __init__(self, session: Session, metric: str, failures: list[Exception]) -> None:
+    def __init__(self, session: Judged, metric: str, failures: list[Exception]) -> None:
         self._session, self._metric, self._failures = session, metric, failures
         self._is_raw = session.obj is not None  # the function gets margins, of an unknown link
 
@@ -76,8 +87,9 @@ class _Trial:
             return by_labels
         # A custom objective's margins may fall as the labels rise. Those that it has fitted are
         # good whatever they mean.
-        session = self._session
-        fitted = RunningMargins(session.model, session.data).current(session.context)
+        fitted = self._session.training_margins()
+        if fitted is None:
+            return by_labels
         pair = (self._value(on_training, each) for each in (fitted, _reversed(fitted)))
         verdicts = {by_labels, _is_higher(*pair)} - {None}
         return verdicts.pop() if len(verdicts) == 1 else None
@@ -86,9 +98,9 @@ class _Trial:
         model = self._session.model
         with np.errstate(all="ignore"):
             ideal = _ideal_margins(model, its.data.targets, self._is_raw)
-        if ideal is None:
+        actual = its.latest_margins
+        if ideal is None or actual is None:
             return None
-        actual = RunningMargins(model, its.data).current(self._session.context)
         best, now = self._value(function, ideal), self._value(function, actual)
 
         def pairs() -> Iterator[tuple[float, float]]:

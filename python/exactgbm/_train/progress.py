@@ -11,33 +11,34 @@ QUIET_SECONDS = 2.0
 
 
 class Progress:
-    """Counts rounds. `wanted` None means: if somebody is watching, and the run is long."""
+    """Counts rounds, or other units. `wanted` None means: in a long run that somebody watches."""
 
-    def __init__(self, rounds: int, wanted: bool | None) -> None:
-        self._rounds = rounds
+    def __init__(self, total: int | None, wanted: bool | None, unit: str = "round") -> None:
+        self._total, self._unit, self._done = total, unit, 0
         self._bar: Any = None
         self._due = time.monotonic() + QUIET_SECONDS if wanted is None and _is_watched() else None
         if wanted:
-            show(lambda: self._open(0))
+            show(self._open)
 
-    def show(self, done: int) -> None:
+    def advance(self) -> None:
+        self._done += 1
         if self._bar is not None:
             show(self._bar.update)
         elif self._due is not None and time.monotonic() >= self._due:
-            show(lambda: self._open(done))
+            show(self._open)
 
     def close(self) -> None:
         if self._bar is not None:
             show(self._bar.close)
 
-    def _open(self, done: int) -> None:
+    def _open(self) -> None:
         from tqdm import tqdm  # importing it takes longer than a small training
 
         class Bar(tqdm):
             monitor_interval = 0  # its thread would take locks that a fork does not wait for
 
         self._bar = Bar(
-            total=self._rounds, initial=done, unit="round", miniters=1, dynamic_ncols=True
+            total=self._total, initial=self._done, unit=self._unit, miniters=1, dynamic_ncols=True
         )
 
 

@@ -71,7 +71,7 @@ class Session:
         if self.obj is None:
             trees = self._trainer.boost(self.tree_params, number, self.kept_margins, self.loss)
         else:
-            g, h = custom_gradients(self.obj, self.model, self._all_margins(), self.rows)
+            g, h = custom_gradients(self.obj, self.model, self.training_margins(), self.rows)
             trees = self._trainer.boost_custom(self.tree_params, number, self.kept_margins, g, h)
         trees = [by_levels(tree, self.rows.ranks, self.model.schema.features) for tree in trees]
         self.state.add_round(trees, self._recipe)
@@ -95,7 +95,7 @@ class Session:
         self._follow_params()
         if self.obj is None:
             return self.loss.gradients(self.kept_margins, self.context)
-        return custom_gradients(self.obj, self.model, self._all_margins(), self.rows)
+        return custom_gradients(self.obj, self.model, self.training_margins(), self.rows)
 
     def append(self, trees: list[_core.Tree]) -> None:
         self.state.add_round(trees, None)
@@ -165,7 +165,7 @@ class Session:
             self._built_in = settings, _core.Objective(name, settings, **arguments)
         return self._built_in[1]
 
-    def _all_margins(self) -> Margins:
+    def training_margins(self) -> Margins:
         """Return the margins of all rows, those of weight 0 too. Do not change them."""
         if self.rows.kept is None:
             return self.kept_margins
@@ -176,6 +176,6 @@ class Session:
     def _scores(self) -> list[Score]:
         scores: list[Score] = []
         for its in self.evals:
-            known = self._all_margins if its.data is self.data else None
+            known = self.training_margins if its.data is self.data else None
             scores += its.scores(self.model, self.state.params, self.context, known)
         return scores

@@ -32,7 +32,7 @@ class DaskDMatrix:
 
     Args:
         client: A `distributed.Client`.
-        data: A dense Dask array of shape (rows, features), or a Dask data frame.
+        data: A dense or sparse Dask array of shape (rows, features), or a Dask data frame.
         label, weight, base_margin, qid, label_lower_bound, label_upper_bound: As for `DMatrix`, but
             Dask collections. Their rows are matched to those of `data` by position, however they
             are partitioned. A query must lie within one partition of `data`.
@@ -104,7 +104,24 @@ class DaskDMatrix:
         return self._spread.empty.matrix.num_col()
 
     def __repr__(self) -> str:
-        return f"<DaskDMatrix: {self.num_row():,} rows, {self.num_col():,} features>"
+        return f"<{type(self).__name__}: {self.num_row():,} rows, {self.num_col():,} features>"
+
+
+class DaskQuantileDMatrix(DaskDMatrix):
+    """The same as `DaskDMatrix`. Splits are exact, so `max_bin` and `ref` have no effect."""
+
+    def __init__(
+        self,
+        client: Client,
+        data: Any,
+        label: Any = None,
+        *,
+        max_bin: int | None = None,
+        ref: DaskDMatrix | None = None,
+        max_quantile_batches: int | None = None,
+        **options: Any,
+    ) -> None:
+        super().__init__(client, data, label, **options)
 
 
 def spread_of(matrix: DaskDMatrix) -> Spread:

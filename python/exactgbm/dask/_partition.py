@@ -1,9 +1,8 @@
 """What runs on the workers to read partitions, and to join them into one worker's shard."""
 
 import copy
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,14 +11,11 @@ from numpy.typing import NDArray
 from .._api.dmatrix import DMatrix, dataset_of, matrix_of
 from .._basics.notices import relayed_warnings
 from .._data.dataset import Dataset
-from .._data.dense import Dense
 from .._data.features import Features
-from .._data.scalars import TIME_UNITS
+from .._data.joining import ROW_FIELDS, Room, joined_cells, joined_targets, naming
 from .._data.schema import Schema
-from .._data.sparse import is_sparse
+from .._data.store import MEMORY
 from .._data.targets import Targets
-
-_FIELDS = ("label", "weight", "lower", "upper", "base_margin")
 
 
 @dataclass(frozen=True)
@@ -33,11 +29,9 @@ class Partition:
 
     def __sizeof__(self) -> int:
         """Dask decides by this what to move and what to spill."""
-        targets = dataset_of(self.matrix).targets
-        arrays = [
-            _values(dataset_of(self.matrix).features.cells),
-            *(getattr(targets, f) for f in _FIELDS),
-        ]
+        dataset = dataset_of(self.matrix)
+        arrays = [getattr(dataset.targets, name) for name in ROW_FIELDS]
+        arrays += dataset.features.cells.arrays()
         return sum(array.nbytes for array in arrays if array is not None)
 
 
@@ -51,15 +45,6 @@ class Summary:
     queries: NDArray[Any] | None
 
 
-@contextmanager
-def _naming(number: int) -> Iterator[None]:
-    try:
-        yield
-    except (TypeError, ValueError) as error:
-        kind = TypeError if isinstance(error, TypeError) else ValueError
-        raise kind(f"in partition {number}: {error}") from None
-
-
 def count_rows(block: Any) -> int:
     return block.matrix.num_row() if isinstance(block, Partition) else block.shape[0]
 
@@ -68,14 +53,17 @@ def cut(block: Any, begin: int, end: int) -> Any:
     return getattr(block, "iloc", block)[begin:end]
 
 
+def readable(block: Any) -> Any:
+    """Dask's sparse arrays have SciPy's blocks, or those of the package `sparse`."""
+    return block.to_scipy_sparse() if hasattr(block, "to_scipy_sparse") else block
+
+
 def read_features(data: Any, number: int, options: dict[str, Any]) -> Partition:
-    if is_sparse(data):
-        raise ValueError("sparse input is not supported on Dask; make its blocks dense")
     warnings: list[str] = []
     token = relayed_warnings.set(warnings)
     try:
-        with _naming(number):
-            matrix = DMatrix(data, nthread=1, **options)  # Dask runs a task on each thread
+        with naming(f"partition {number}"):
+            matrix = DMatrix(readable(data), nthread=1, **options)  # Dask has a task a thread
             dataset_of(matrix).check_text()
             return Partition(matrix, warnings)
     finally:
@@ -86,7 +74,7 @@ def add_targets(
     partition: Partition, number: int, first_row: int, pieces: dict[str, list[Any]]
 ) -> Partition:
     """`pieces` has, for arguments of `DMatrix.set_info`, the consecutive pieces of their rows."""
-    with _naming(number):
+    with naming(f"partition {number}"):
         info = {name: _joined(blocks) for name, blocks in pieces.items()}
         matrix = copy.copy(partition.matrix)
         matrix.set_info(**info)
@@ -116,43 +104,26 @@ def summarise(partition: Partition) -> Summary:
     return Summary(rows, rows if kept is None else len(kept), partition.warnings, partition.queries)
 
 
+def targets_of(partition: Partition) -> Targets:
+    return dataset_of(partition.matrix).targets
+
+
 def without_rows(partition: Partition) -> Partition:
     return Partition(partition.matrix.slice([], allow_groups=True), [])
 
 
 def join(partitions: Sequence[Partition], schema: Schema) -> DMatrix:
     """Return the rows of at least one partition, with the features and the codes of `schema`."""
-    matrices = [partition.matrix for partition in partitions]
-    features = [dataset_of(matrix).features for matrix in matrices]
-    rows = sum(matrix.num_row() for matrix in matrices)
-    dtype = np.result_type(*{_values(part.cells).dtype for part in features})
-    if any(its.kind in TIME_UNITS for its in schema.types.values()):  # they may come as text
-        dtype = np.dtype(np.float64)
-    values, end = np.empty((rows, schema.features), dtype, order="F"), 0
-    for part in features:
-        begin, end = end, end + part.cells.rows
-        values[begin:end] = _values(part.aligned(schema).recoded(schema))
+    datasets = [dataset_of(partition.matrix) for partition in partitions]
+    parts, room = [dataset.features.aligned(schema) for dataset in datasets], Room()
+    for part in parts:
+        room.count(part.cells)
     # The codes are the model's already, also for one that reads categories by their place.
     codes = {
         feature: tuple(range(count)) for feature, count in enumerate(schema.level_counts) if count
     }
-    joined = Dataset(Features(Dense(values), schema, codes), _join_targets(partitions, rows))
-    return matrix_of(joined, DMatrix)
-
-
-def _join_targets(partitions: Sequence[Partition], rows: int) -> Targets:
-    parts = [dataset_of(partition.matrix).targets for partition in partitions]
-    arrays = {
-        name: np.concatenate([getattr(part, name) for part in parts], axis=-1)
-        for name in _FIELDS
-        if getattr(parts[0], name) is not None
-    }
-    if sizes := [np.diff(part.group_starts) for part in parts if part.group_starts is not None]:
-        arrays["group_starts"] = np.concatenate([[0], *sizes]).cumsum()
+    features = Features(joined_cells(parts, schema, room, MEMORY), schema, codes)
     numbers = [its.first_row + np.arange(its.matrix.num_row()) for its in partitions]
-    return Targets(rows, row_numbers=np.concatenate(numbers), **arrays)
-
-
-def _values(cells: object) -> NDArray[Any]:
-    assert isinstance(cells, Dense)
-    return cells.values
+    targets = joined_targets([dataset.targets for dataset in datasets])
+    targets = replace(targets, row_numbers=np.concatenate(numbers))
+    return matrix_of(Dataset(features, targets), DMatrix)

@@ -8,8 +8,9 @@ from distributed import Client
 
 from .. import _core
 from .._api.booster import Booster, ModelSource, model_of, state_of
-from .._api.functions import CustomObjective
+from .._api.functions import CustomMetric, CustomObjective, check_functions
 from .._api.training import booster_to_train, grow_booster
+from .._basics.direction import judged_by
 from .._basics.type_name import type_name
 from .._basics.version import __version__
 from .._model.model import Model
@@ -19,9 +20,11 @@ from .._params.table import checked
 from .._train.diagnosis import warn_if_nothing_was_learnt
 from .._train.evaluation import Score
 from .._train.loop import all_callbacks
+from .._train.metric_trial import MetricTrial
 from ..callback import TrainingCallback
 from ._collections import check_client
 from ._crew import Crew, describe_workers
+from ._gathered import GatheredSets
 from ._link import Traffic
 from ._matrix import DaskDMatrix, Spread, spread_of
 from ._placement import choose_workers, deal
@@ -49,7 +52,7 @@ def train(
     verbose_eval: bool | int | None = True,
     xgb_model: ModelSource | None = None,
     callbacks: Sequence[TrainingCallback] | None = None,
-    custom_metric: None = None,
+    custom_metric: CustomMetric | None = None,
     progress: bool | None = None,
 ) -> TrainResult:
     """Train on the workers, and return `{"booster": Booster, "history": scores}`.
@@ -59,27 +62,28 @@ def train(
     - `nthread` counts the threads of each worker. By default it uses all that Dask gave it.
     - `obj` runs on each worker, with that worker's rows. The g and h of a row must depend on that
       row alone, or on its query.
-    - `custom_metric` is refused, since scores of parts do not add up to the score of the whole.
+    - `custom_metric` runs on the client, on predictions that are gathered there after every round.
+      Its DMatrix has the labels, weights and groups, but every feature is missing.
 
     Callbacks run on the client, and `xgb_model` is read there. The loss of a worker raises
     RuntimeError. After any error, the exception's attribute `booster` holds the finished rounds.
     """
     check_client(client)
-    if custom_metric is not None:
-        raise ValueError(
-            "custom_metric is not supported on Dask, since it would need all predictions in one "
-            "place; use eval_metric, or score exactgbm.dask.predict in a callback"
-        )
     booster = booster_to_train(params, xgb_model)
     rounds = checked("num_boost_round", num_boost_round, Integer(0))
     callbacks = all_callbacks(callbacks, verbose_eval, early_stopping_rounds, maximize)
-    session = ClusterSession(client, booster, dtrain, evals, obj)
+    session = ClusterSession(client, booster, dtrain, evals, obj, custom_metric)
     if not session.evals and early_stopping_rounds:
         raise ValueError("early_stopping_rounds needs at least one set in evals=")
     history: TrainingCallback.EvalsLog = {}
+    stated = None if early_stopping_rounds else maximize  # then it is meant for a callback
+    trial = MetricTrial(
+        custom_metric, [(session.gathered, None)] if session.gathered else [], stated
+    )
     try:
         session.start()
-        booster = grow_booster(booster, session, rounds, callbacks, history, progress)
+        with judged_by(trial):
+            booster = grow_booster(booster, session, rounds, callbacks, history, progress)
     finally:
         if evals_result is not None:
             evals_result.update(history)
@@ -98,19 +102,27 @@ class ClusterSession:
         dtrain: DaskDMatrix,
         evals: Evals | None = None,
         obj: CustomObjective | None = None,
+        custom_metric: CustomMetric | None = None,
     ) -> None:
         if not isinstance(dtrain, DaskDMatrix):
             raise TypeError(f"dtrain must be a DaskDMatrix, not {type_name(dtrain)}")
         if not any(summary.weighted_rows for summary in spread_of(dtrain).summaries):
             cause = "all weights are zero" if dtrain.num_row() else "the data has no rows"
             raise ValueError(f"there is nothing to train on: {cause}")
-        if obj is not None and not callable(obj):
-            raise TypeError("obj must be a function; built-in ones are named in params")
+        check_functions(obj, custom_metric)
         check_combination(state_of(booster).params, custom_objective=obj is not None)
         self._client, self._booster, self._obj = client, booster, obj
         sets = _evaluation_sets(evals)
         self._tables = list(dict.fromkeys([spread_of(dtrain), *sets.values()]))
         self.evals = [(self._tables.index(table), name) for name, table in sets.items()]
+        self.gathered = (
+            None
+            if custom_metric is None
+            else GatheredSets(client, booster, sets, custom_metric, obj)
+        )
+        self._orders: list[
+            list[int]
+        ] = []  # by evaluation set, its partitions in the workers' order
         self.traffic = Traffic()
         self._crew: Crew | None = None
         self._shared: tuple[Model | None, int] = None, 0  # the workers' model, and its rounds
@@ -126,7 +138,9 @@ class ClusterSession:
             evals=self.evals,
             empty_tables=[table.empty for table in self._tables],
             row_ranges=_row_ranges(self._tables[0], hands[0]),
+            wants_margins=self.gathered is not None,
         )
+        self._orders = [list(itertools.chain(*hands[table])) for table, _ in self.evals]
         partitions = [
             [[table.partitions[number] for number in hand] for hand in its_hands]
             for table, its_hands in zip(self._tables, hands, strict=True)
@@ -152,7 +166,9 @@ class ClusterSession:
         trees = [_core.Tree.from_arrays(output, features, **its) for output, its in result.trees]
         state.add_round(trees, result.recipe)
         self._shared, self.traffic = (model, len(model.rounds)), result.traffic
-        return result.scores
+        if self.gathered is None:
+            return result.scores
+        return self.gathered.with_custom_scores(result.scores, result.margins, self._orders)
 
     def stop(self) -> None:
         crew, self._crew = self._crew, None

@@ -10,6 +10,7 @@ import traceback
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
+import numpy as np
 from distributed import get_worker, secede
 from numpy.typing import NDArray
 
@@ -21,6 +22,7 @@ from .._api.training import new_session
 from .._basics.threads import useful_threads
 from .._basics.version import __version__
 from .._data.schema import Schema
+from .._model.model import Margins
 from .._model.recipe import Recipe
 from .._train.evaluation import Score
 from .._train.session import Session, ShardPlace
@@ -40,6 +42,7 @@ class Plan:
     evals: list[tuple[int, str]]
     empty_tables: list[Partition]  # for a worker that has no partition of a table
     row_ranges: list[list[tuple[int, int]]]  # by rank
+    wants_margins: bool  # of the evaluation sets, after each round
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,7 @@ class RoundResult:
     trees: list[tuple[int, dict[str, NDArray[Any]]]]  # each one's output and arrays
     recipe: Recipe | None
     scores: list[Score]
+    margins: list[Margins]  # by evaluation set, with one worker's rows after another's
     traffic: Traffic  # since the start
 
 
@@ -83,10 +87,22 @@ def _answer_requests(mailbox: Mailbox, tables: list[list[Partition]]) -> NoRetur
         if params != state.params:
             state.params = params
         scores = session.advance()
+        margins = _gather_margins(session, link) if plan.wants_margins else []
         if leads:
             trees = [(tree.output, tree.arrays()) for tree in session.newest_trees]
             recipe = session.model.rounds[-1].recipe
-            mailbox.reply(pickle.dumps(RoundResult(trees, recipe, scores, link.traffic)))
+            mailbox.reply(pickle.dumps(RoundResult(trees, recipe, scores, margins, link.traffic)))
+
+
+def _gather_margins(session: Session, link: Link) -> list[Margins]:
+    gathered = []
+    for its in session.evals:
+        assert its.latest_margins is not None
+        blocks = link.gather(its.latest_margins.tobytes())
+        if link.rank == 0:
+            outputs = session.model.outputs
+            gathered.append(np.hstack([np.frombuffer(own).reshape(outputs, -1) for own in blocks]))
+    return gathered
 
 
 def _start(plan: Plan, tables: list[list[Partition]], link: Link) -> Session:

@@ -30,7 +30,7 @@ template <class Value>
 void check_presort(size_t count) {
   const std::vector<Value> values = awkward_values<Value>(count);
   std::vector<SortedEntry> sorted(count);
-  const size_t present = Presorter().sort({values.data(), sizeof(Value) == 8}, sorted);
+  const size_t present = Presorter().sort({{values.data(), sizeof(Value) == 8}}, sorted);
   std::vector<int> seen(count);
   for (size_t place = 0; place < count; ++place) {
     const Value value = values[sorted[place].row()];

@@ -99,6 +99,11 @@ TEST(Shards, MayDifferInTheirInstructionSets) {
   for (const Growth& growth : joint.by_shard) EXPECT_TRUE(bits_of(growth.trees) == expected);
 }
 
+TEST(Shards, MayBeSparse) {
+  expect_shards_agree(partly_thin_problem(), {}, {0, 7, 7, 1800});
+  expect_shards_agree(partly_thin_problem(), {.max_leaves = 9, .colsample_bynode = 0.5}, {0, 900});
+}
+
 TEST(Shards, MayBeEmptyOrTiny) {
   expect_shards_agree(mixed_problem(3000, 8, true), {.lambda = 0, .max_depth = 9}, {0, 0, 2999});
   expect_shards_agree(mixed_problem(300, 9), {}, {0, 100, 200});

@@ -14,18 +14,20 @@ Targets targets_for(const std::string& objective, const Problem& problem) {
   targets.rows = problem.rows;
   const bool ranks = objective.starts_with("rank:");
   const bool binary = ranks || objective.starts_with("binary:") || objective == "reg:logistic";
+  std::vector<double> label, lower, upper;
   for (double g : problem.g) {
     const double positive = 0.25 + g * g;
     if (objective == "survival:aft") {
-      targets.lower.push_back(positive);
-      targets.upper.push_back(g < 0 ? INFINITY : 2 * positive);
+      lower.push_back(positive);
+      upper.push_back(g < 0 ? INFINITY : 2 * positive);
     } else if (objective.starts_with("multi:")) {
-      targets.label.push_back((g > 0) + (g > 1));
+      label.push_back((g > 0) + (g > 1));
     } else {
-      targets.label.push_back(binary ? g > 1 : positive);
+      label.push_back(binary ? g > 1 : positive);
     }
   }
-  targets.columns = !targets.label.empty();
+  targets.label = label, targets.lower = lower, targets.upper = upper;
+  targets.columns = !label.empty();
   if (!ranks) targets.weight = problem.h;
   for (size_t row = 0; ranks && row <= problem.rows; row += 20) targets.group_starts.push_back(row);
   return targets;

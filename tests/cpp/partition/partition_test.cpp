@@ -9,11 +9,13 @@ namespace exactgbm {
 namespace {
 
 template <class Value>
-void check_kernels(size_t count, bool missing_left) {
+void check_kernels(size_t count, bool missing_left, ptrdiff_t stride) {
   Random random(count);
   std::vector<Value> values(2 * count);
   for (Value& value : values) value = random.uniform() < 0.2 ? NAN : std::round(9 * random.bell());
-  const Values column{values.data(), sizeof(Value) == 8};
+  std::vector<Value> spaced(stride * values.size());
+  for (size_t i = 0; i < values.size(); ++i) spaced[stride * i] = values[i];
+  const ColumnValues column{{spaced.data(), sizeof(Value) == 8}, stride};
   std::vector<RowIndex> rows, spare(count), inside;
   for (size_t i = 0; i < count; ++i) rows.push_back(2 * i + (random.uniform() < 0.5));
 
@@ -43,8 +45,10 @@ TEST(PartitionKernels, AgreeWithTheStandardAlgorithms) {
   for_each_simd([] {
     for (size_t count : {0, 1, 15, 16, 33, 1001}) {
       for (bool missing_left : {false, true}) {
-        check_kernels<float>(count, missing_left);
-        check_kernels<double>(count, missing_left);
+        for (ptrdiff_t stride : {1, 3}) {
+          check_kernels<float>(count, missing_left, stride);
+          check_kernels<double>(count, missing_left, stride);
+        }
       }
     }
   });
@@ -140,7 +144,7 @@ TEST(KeyDivider, AgreesWithDividingByValues) {
       std::vector<RowIndex> expected = rows, spare(rows.size());
       const double cut =
           seed == 0 ? -INFINITY : problem.at(seed * 13, feature) + (seed % 7 == 0) * 1e-3;
-      const Values values = columns[feature].by_row;
+      const ColumnValues values = columns[feature].by_row;
       const bool missing_left = seed % 5 < 2;
       const Division plain = partition_kernels().divide(values, cut, missing_left, expected.data(),
                                                         rows.size(), spare.data());
@@ -158,7 +162,7 @@ TEST(KeyDivider, AgreesWithDividingByValues) {
 TEST(PartitionKernels, DoNotRoundALimitAcrossAValue) {
   for_each_simd([] {
     const std::vector<float> values(40, 1);
-    const Values column{values.data(), false};
+    const ColumnValues column{{values.data(), false}};
     std::vector<RowIndex> rows(values.size()), spare(values.size());
     std::iota(rows.begin(), rows.end(), 0);
     const auto picked = [&](double low, double high) {

@@ -35,7 +35,7 @@ TEST(Cancellation, StopsASortHalfway) {
   bool finished = false;
   const auto task = [&](size_t, int) {
     std::this_thread::sleep_for(std::chrono::milliseconds(60));  // until a poll is due
-    Presorter().sort({values.data(), true}, sorted);
+    Presorter().sort({{values.data(), true}}, sorted);
     finished = true;
   };
   EXPECT_THROW(pool.run(1, task), Interrupt);

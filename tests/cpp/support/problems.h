@@ -39,7 +39,7 @@ struct Problem {
   std::vector<double> cells;  // column after column
   std::vector<Category> levels;
   std::vector<double> g, h;
-  bool sparse = false;  // how `grow` stores it
+  bool sparse = false, by_row = false;  // how `grow` stores it
 
   double at(size_t row, size_t feature) const { return cells[feature * rows + row]; }
 
@@ -49,6 +49,18 @@ struct Problem {
             .values = {cells.data(), true},
             .row_stride = 1,
             .feature_stride = static_cast<ptrdiff_t>(rows)};
+  }
+
+  // The same table row after row, in the values of `storage`.
+  Table table_by_row(SparseStorage& storage) const {
+    for (size_t row = 0; row < rows; ++row) {
+      for (size_t f = 0; f < levels.size(); ++f) storage.values.push_back(at(row, f));
+    }
+    Table result = table();
+    result.values.data = storage.values.data();
+    result.row_stride = result.features;
+    result.feature_stride = 1;
+    return result;
   }
 
   // The same table in compressed rows, whose arrays are kept in `storage`.
@@ -73,7 +85,8 @@ struct Problem {
                  {},
                  levels,
                  {g.begin() + begin, g.begin() + end},
-                 {h.begin() + begin, h.begin() + end}};
+                 {h.begin() + begin, h.begin() + end},
+                 sparse};
     for (size_t f = 0; f < levels.size(); ++f) {
       for (size_t row = begin; row < end; ++row) part.cells.push_back(at(row, f));
     }
@@ -107,6 +120,19 @@ inline Problem mixed_problem(size_t rows, uint64_t seed, bool categories = false
   return problem;
 }
 
+// Zeroes most cells of every other column, which makes thin ones of few and of many values.
+inline Problem partly_thin_problem() {
+  Problem problem = mixed_problem(3000, 3);
+  Random random(4);
+  for (size_t cell = 0; cell < problem.cells.size(); ++cell) {
+    const size_t feature = cell / problem.rows;
+    if (feature % 2 && random.uniform() < 0.8) problem.cells[cell] = 0;
+    if (feature == 3) problem.cells[cell] = std::ceil(problem.cells[cell]);
+  }
+  problem.sparse = true;
+  return problem;
+}
+
 struct Growth {
   std::vector<Tree> trees;
   SearchStats stats;
@@ -117,8 +143,10 @@ inline Growth grow(const Problem& problem, const TreeParams& params, Peers& peer
                    int rounds = 1) {
   ThreadPool pool(threads);
   SparseStorage storage;
-  Columns columns(problem.sparse ? problem.sparse_table(storage) : problem.table(), problem.levels,
-                  pool);
+  Columns columns(problem.sparse   ? problem.sparse_table(storage)
+                  : problem.by_row ? problem.table_by_row(storage)
+                                   : problem.table(),
+                  problem.levels, pool, {}, &peers);
   Trainer trainer(columns, pool, peers);
   GivenGradients gradients(problem.g, problem.h);
   std::vector<double> margins(problem.rows);

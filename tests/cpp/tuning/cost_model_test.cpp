@@ -10,24 +10,12 @@
 namespace exactgbm {
 namespace {
 
-// Zeroes most cells of every other column, which makes thin ones of few and of many values.
-Problem partly_thin_problem() {
-  Problem problem = mixed_problem(3000, 3);
-  Random random(4);
-  for (size_t cell = 0; cell < problem.cells.size(); ++cell) {
-    const size_t feature = cell / problem.rows;
-    if (feature % 2 && random.uniform() < 0.8) problem.cells[cell] = 0;
-    if (feature == 3) problem.cells[cell] = std::ceil(problem.cells[cell]);
-  }
-  problem.sparse = true;
-  return problem;
-}
-
 Problem stepped_problem() {
   Problem problem = mixed_problem(9000, 6);
   for (size_t row = 0; row < problem.rows; ++row) {
     problem.g[row] += 1e6 * problem.h[row] * (problem.at(row, 0) > 0.1);
   }
+  problem.by_row = true;
   return problem;
 }
 
@@ -109,8 +97,8 @@ TEST(CostModel, AnyMixOfAnswersGivesTheSameBits) {
 }
 
 TEST(CostModel, EvictsHistogramsOnlyWhenTheyTakeMuchMemory) {
-  EXPECT_FALSE(CostModel::evicts(100 << 20));
-  EXPECT_TRUE(CostModel::evicts(1000 << 20));
+  EXPECT_FALSE(CostModel(1, 1).evicts(100 << 20));
+  EXPECT_TRUE(CostModel(1, 1).evicts(1000 << 20));
   const Problem problem = mixed_problem(2000, 1);
   EXPECT_EQ(grow(problem, {.max_depth = 3}).stats.evictions, 0u);
   const ForcedChoice evicting(Choice::kEvict, true);

@@ -300,6 +300,72 @@ def test_prediction_is_lazy_and_keeps_the_model_of_the_call(client):
         exactgbm.dask.predict(client, booster, lazy[:, :3])
 
 
+# What needs the rows in one order
+
+
+@pytest.mark.parametrize(
+    "weight",
+    [None, WEIGHT, np.where(np.arange(ROWS) < 420, 2.0, 1.0)],
+    ids=["plain", "weighted", "equal-on-a-worker"],
+)
+@pytest.mark.parametrize(
+    "params",
+    [
+        {"objective": "reg:absoluteerror", "monotone_constraints": [1], "subsample": 0.8},
+        {"objective": "reg:quantileerror", "quantile_alpha": [0.03, 0.5, 1], "max_depth": 5},
+    ],
+    ids=["absolute", "quantiles"],
+)
+def test_refitted_leaves(client, params, weight):
+    info = {} if weight is None else {"weight": weight}
+    assert_same(client, SHALLOW | params, both(client, X, np.round(Y**3, 1), **info), 3)
+
+
+def test_areas_under_curves(client):
+    areas = SHALLOW | {"eval_metric": ["auc", "aucpr"]}
+    binary = areas | {"objective": "binary:logistic"}
+    assert_same(client, binary, both(client, X, Y > 0, weight=WEIGHT))
+    order = np.argsort(Y)  # so that some workers have one class only
+    assert_same(client, binary, both(client, X[order], Y[order] > 0))
+    assert_same(
+        client,
+        areas | {"objective": "multi:softprob", "num_class": 3},
+        both(client, *classes(3, ROWS)),
+    )
+    queries = both(client, X, Y > 0, qid=np.arange(ROWS) // 20, cuts=[400, 800])
+    assert_same(client, areas | {"objective": "rank:pairwise"}, queries)
+
+
+@pytest.mark.parametrize("missing", [None, 0])
+def test_sparse_arrays(client, missing):
+    rng = np.random.default_rng(0)
+    x = np.where(rng.random((ROWS, 8)) < 0.15, rng.normal(size=(ROWS, 8)), 0)
+    x[:, :3] = np.sign(x[:, :3])  # few values
+    x[:400, 3], x[400:, 4], x[::50, 5] = rng.normal(size=400), 0, np.nan
+    x[:200, 6] = 1 + rng.random(200)  # full on one worker, and thin in the whole table
+    y = np.nan_to_num(x).sum(axis=1) + np.isnan(x[:, 5])
+    lazy = spread(x, CUTS).map_blocks(scipy.sparse.csr_matrix)
+    pair = (
+        DaskDMatrix(client, lazy, spread(y, CUTS), missing=missing),
+        egb.DMatrix(scipy.sparse.csr_matrix(x), y, missing=missing),
+    )
+    booster = assert_same(client, {"max_depth": 5}, pair, 4)
+    assert len(booster.get_score()) == 8
+    np.testing.assert_array_equal(
+        exactgbm.dask.predict(client, booster, lazy), booster.predict(pair[1])
+    )
+
+
+def test_a_custom_metric_gets_all_predictions_in_order(client, tables):
+    def agreement(predictions, data):
+        weights = np.arange(data.num_row())
+        return "agreement", -np.average((predictions - data.get_label()) ** 2, weights=weights)
+
+    options = {"custom_metric": agreement, "early_stopping_rounds": 2}
+    booster = assert_same(client, {"eta": 0.6}, tables[0], 30, tables[1], **options)
+    assert 0 < booster.best_iteration < 27
+
+
 # Refusals and errors
 
 
@@ -307,10 +373,7 @@ def test_prediction_is_lazy_and_keeps_the_model_of_the_call(client):
     ("params", "message"),
     [
         ({"objective": "survival:cox"}, "survival:cox .*several workers"),
-        ({"objective": "reg:absoluteerror"}, "reg:absoluteerror .*several workers"),
-        ({"objective": "reg:quantileerror", "quantile_alpha": 0.5}, "quantileerror .*several"),
         ({"objective": "rank:ndcg"}, "rank:ndcg needs query groups"),
-        ({"eval_metric": "auc"}, "auc .*several workers"),
         ({"split_search": "enumerate"}, "enumerate.*several workers"),
     ],
 )
@@ -322,8 +385,8 @@ def test_what_needs_all_rows_in_order_is_refused_by_name(client, params, message
 
 def test_bad_arguments(client, tables):
     (dtrain, whole), _ = tables
-    with pytest.raises(ValueError, match="custom_metric is not supported"):
-        train(client, {}, dtrain, custom_metric=lambda *_: ("zero", 0))
+    with pytest.raises(TypeError, match="custom_metric must be a function"):
+        train(client, {}, dtrain, custom_metric="auc")
     with pytest.raises(TypeError, match="dtrain must be a DaskDMatrix"):
         train(client, {}, whole)
     with pytest.raises(TypeError, match=r"\(DaskDMatrix, name\) pairs"):
@@ -350,8 +413,6 @@ def test_bad_data(client):
         DaskDMatrix(
             client, x, y, qid=spread(pd.Series(np.repeat(list("abca"), [250] * 2 + [350] * 2)), [])
         )
-    with pytest.raises(ValueError, match="sparse input is not supported"):
-        DaskDMatrix(client, x.map_blocks(scipy.sparse.csr_matrix), y)
     with pytest.raises(ValueError, match="all weights are zero"):
         train(client, {}, DaskDMatrix(client, x, y, weight=0 * y))
     with pytest.raises(ValueError, match="the data has no rows"):

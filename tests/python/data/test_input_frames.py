@@ -336,7 +336,7 @@ import datetime as dt, pandas as pd, polars as pl
 from exactgbm._api.dmatrix import DMatrix, dataset_of
 data = {"s": ["b", None], "i": [1, None], "t": [dt.datetime(1970, 1, 2, tzinfo=dt.UTC), None]}
 for table in (pd.DataFrame(data), pd.DataFrame(data).convert_dtypes(), pl.DataFrame(data)):
-    print(dataset_of(DMatrix(table)).features.cells.values.tolist())
+    print([its.tolist() for its in dataset_of(DMatrix(table)).features.cells.values])
 """
     lines = subprocess.check_output([sys.executable, "-c", script], text=True).splitlines()
-    assert lines == ["[[0.0, 1.0, 86400.0], [nan, nan, nan]]"] * 3
+    assert lines == ["[[0.0, nan], [1.0, nan], [86400.0, nan]]"] * 3

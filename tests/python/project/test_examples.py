@@ -41,3 +41,9 @@ def test_the_tuned_model_is_the_one_that_is_served():
 
 def test_the_intervals_hold_about_four_prices_in_five():
     assert run("price_intervals.py")["coverage"] == pytest.approx(0.8, abs=0.05)
+
+
+def test_a_folder_of_parquet_files_is_trained_on(monkeypatch):
+    monkeypatch.setattr("sys.argv", ["parquet_folder.py", "flights", "--rounds", "5"])
+    assert run("parquet_folder.py")["right"].mean() > 0.8
+    assert len(list(Path("flights").iterdir())) == 12

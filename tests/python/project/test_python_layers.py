@@ -19,8 +19,8 @@ LAYERS = [
     {"_formats", "_train"},
     {"_inspect"},
     {"_api"},
-    {"_estimators", "_plots", "dask", "cython_api", "_old_pickles"},
-    {"sklearn"},
+    {"_estimators", "_plots", "cython_api", "_old_pickles"},
+    {"sklearn", "dask"},
     {"__init__"},
 ]
 # A public class can have no further public members. So beside it, in its own module, stand the
@@ -128,7 +128,7 @@ def test_a_part_imports_only_itself_and_lower_layers(part):
 
 def test_no_modules_import_each_other_in_a_circle():
     order = list(graphlib.TopologicalSorter(GRAPH).static_order())  # raises CycleError
-    assert order[-1] == "exactgbm.__init__"
+    assert order[-1] in ("exactgbm.__init__", "exactgbm.dask.__init__")
 
 
 def test_no_module_imports_a_private_name():

@@ -38,6 +38,7 @@ def public_names():
     for name in ("callback", "dask", "sklearn"):
         module = importlib.import_module(f"exactgbm.{name}")
         exported |= {f"{name}.{key}": getattr(module, key) for key in module.__all__}
+    exported |= {f"dask.{key}": getattr(egb.dask, key) for key in egb.dask._ESTIMATORS}
     seen = {}
     for name, value in sorted(exported.items()):
         if inspect.ismodule(value):

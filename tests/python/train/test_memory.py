@@ -9,25 +9,37 @@ import exactgbm as egb
 from isolation import process_status, run_alone
 
 ROWS, FEATURES = 200_000, 40
-# A float32 cell costs 10 bytes: its copy, its place in the sorted order and its code. Histograms
-# and the state of each row add a few.
-LEAST_BYTES_A_CELL, MOST_BYTES_A_CELL = 4, 24
 
 
-def print_peak_bytes_a_cell(search):
+def print_peak_bytes_a_cell(search, way):
     x = np.random.default_rng(0).standard_normal((ROWS, FEATURES), dtype=np.float32)
     y = x[:, 0] * x[:, 1] + x[:, 2]
+    params = {"split_search": search, "nthread": 2}
+    estimator = egb.ExactGBMRegressor(n_estimators=3, **params)
     before = process_status("VmRSS")
-    egb.train({"split_search": search, "nthread": 2}, egb.DMatrix(x, y), 3)
+    if way == "fit":
+        estimator.fit(x, y)
+    else:
+        egb.train(params, egb.DMatrix(x, y, copy=way == "copy"), 3)
     print((process_status("VmHWM") - before) * 1024 / x.size)
 
 
+# A float32 cell costs 4 bytes if it is copied, and then 3 for its code and its key, or 4 for its
+# place in the sorted order. Histograms and the state of each row add a few.
 @pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's memory accounting")
-@pytest.mark.parametrize("search", ["bounded", "enumerate"])
-def test_training_needs_a_few_bytes_a_cell(search):
-    child = run_alone(print_peak_bytes_a_cell, search)
+@pytest.mark.parametrize(
+    ("search", "way", "least", "most"),
+    [
+        ("bounded", "copy", 7, 12.5),
+        ("bounded", "borrow", 3, 8.5),
+        ("bounded", "fit", 3, 8.5),
+        ("enumerate", "copy", 8, 13),
+    ],
+)
+def test_training_needs_a_few_bytes_a_cell(search, way, least, most):
+    child = run_alone(print_peak_bytes_a_cell, search, way)
     assert child.returncode == 0, child.stderr
-    assert LEAST_BYTES_A_CELL < float(child.stdout) < MOST_BYTES_A_CELL
+    assert least < float(child.stdout) < most
 
 
 def print_peak_bytes_of_a_wide_table():
