@@ -36,7 +36,7 @@ def named(*names):
 
 # By title: an opening line, and the objects by name.
 SECTIONS = {
-    "Training": ("[Parameters](parameters.md) lists what `params` may hold.", named("train", "cv")),
+    "Training": ("[Parameters](parameters.md) lists what `params` may hold.", named("train", "auto_train", "cv", "CrossValidation")),
     "Data": (
         "See [Data and missing values](data.md).",
         named("DMatrix", "QuantileDMatrix", "DataIter", "ExtMemQuantileDMatrix"),
@@ -54,7 +54,7 @@ SECTIONS = {
     "Estimators": (
         "See [scikit-learn](scikit-learn.md). `XGBRegressor`, `XGBClassifier` and `XGBRanker` are "
         "the same classes.\nAll are in `exactgbm.sklearn` too.",
-        named("ExactGBMRegressor", "ExactGBMClassifier", "ExactGBMRanker"),
+        named("ExactGBMRegressor", "ExactGBMClassifier", "ExactGBMRanker", "AutoRegressor", "AutoClassifier"),
     ),
     "Dask": (
         "See [Dask](dask.md). `DaskXGBRegressor`, `DaskXGBClassifier` and `DaskXGBRanker` are the "
@@ -105,7 +105,7 @@ def members(cls):
 def describe(name, thing, described):
     """`described` holds the members that earlier classes had, and those classes' names."""
     parts = [f"### {name}"]
-    if thing in (Audit, GainCurve, ObjectiveTrace):
+    if thing in (Audit, GainCurve, ObjectiveTrace, egb.CrossValidation):
         parts.append("Fields: " + ", ".join(f"`{its}`" for its in thing.__annotations__) + ".")
     else:
         signature = textwrap.fill(call(name, thing), 100, subsequent_indent="    ")

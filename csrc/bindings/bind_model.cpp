@@ -89,6 +89,7 @@ struct RowModel : RowEntry {
   std::shared_ptr<const Predictor> predictor;
   std::vector<double> intercepts;
   Link link;
+  std::vector<size_t> ascending;  // outputs whose predictions are to be sorted into this order
 };
 
 void predict_row(const RowEntry* entry, const double* row, double* predictions) {
@@ -96,17 +97,30 @@ void predict_row(const RowEntry* entry, const double* row, double* predictions) 
   std::copy(model.intercepts.begin(), model.intercepts.end(), predictions);
   model.predictor->walker().add_row(row, predictions);
   apply_link(model.link, predictions, model.intercepts.size());
+  const std::vector<size_t>& order = model.ascending;
+  for (size_t next = 1; next < order.size(); ++next) {
+    for (size_t i = next; i > 0 && predictions[order[i]] < predictions[order[i - 1]]; --i) {
+      std::swap(predictions[order[i]], predictions[order[i - 1]]);
+    }
+  }
 }
 
 py::capsule row_entry(CachingForest& forest, int64_t begin, int64_t end,
-                      std::vector<double> intercepts, const std::optional<std::string>& objective) {
+                      std::vector<double> intercepts, const std::optional<std::string>& objective,
+                      std::vector<size_t> ascending) {
+  for (const size_t output : ascending) {
+    if (output >= intercepts.size()) refuse("there is no output ", output);
+  }
   if (std::ssize(intercepts) != forest.all().outputs) {
     refuse("a model of ", forest.all().outputs, " outputs cannot have ", intercepts.size(),
            " intercepts");
   }
   const Link link = objective ? link_of(*objective) : Link::kIdentity;
-  RowEntry* entry =
-      new RowModel{{predict_row}, forest.predictor(begin, end), std::move(intercepts), link};
+  RowEntry* entry = new RowModel{{predict_row},
+                                 forest.predictor(begin, end),
+                                 std::move(intercepts),
+                                 link,
+                                 std::move(ascending)};
   return {entry, EXACTGBM_ROW_ENTRY_CAPSULE,
           [](void* owned) { delete static_cast<RowModel*>(static_cast<RowEntry*>(owned)); }};
 }
@@ -133,7 +147,8 @@ void bind_model(py::module_& module) {
            arg("end"), arg("context"))
       .def("interactions", &shapley_values<ShapOrder::kPairs>, arg("table"), arg("begin"),
            arg("end"), arg("context"))
-      .def("row_entry", &row_entry, arg("begin"), arg("end"), arg("intercepts"), arg("objective"));
+      .def("row_entry", &row_entry, arg("begin"), arg("end"), arg("intercepts"), arg("objective"),
+           arg("ascending") = py::tuple());
 }
 
 }  // namespace exactgbm::bindings

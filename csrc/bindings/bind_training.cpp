@@ -27,6 +27,7 @@ void bind_params(py::module_& module) {
       .def_readwrite("alpha", &TreeParams::alpha)
       .def_readwrite("max_delta_step", &TreeParams::max_delta_step)
       .def_readwrite("min_child_weight", &TreeParams::min_child_weight)
+      .def_readwrite("min_child_rows", &TreeParams::min_child_rows)
       .def_readwrite("min_category_rows", &TreeParams::min_category_rows)
       .def_readwrite("max_depth", &TreeParams::max_depth)
       .def_readwrite("max_leaves", &TreeParams::max_leaves)
@@ -40,6 +41,8 @@ void bind_params(py::module_& module) {
       .def_readwrite("monotone_constraints", &TreeParams::monotone_constraints)
       .def_readwrite("interaction_constraints", &TreeParams::interaction_constraints);
   def_choice(params, "grow_policy", &TreeParams::grow_policy, {"depthwise", "lossguide"});
+  def_choice(params, "sampling_method", &TreeParams::sampling_method,
+             {"uniform", "gradient_based"});
   def_choice(params, "split_search", &TreeParams::split_search, {"bounded", "enumerate"});
 }
 

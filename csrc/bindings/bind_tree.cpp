@@ -94,6 +94,11 @@ std::set<FeatureIndex> split_features(const TreeList& trees) {
   return features;
 }
 
+Tree scaled(Tree tree, double factor) {
+  for (Node& node : tree.nodes) node.value = node.value * factor + 0.0;
+  return tree;
+}
+
 py::bytes rounds_to_json(const std::vector<TreeList>& rounds) {
   std::ranges::for_each(rounds, check_present);
   return write_rounds(rounds);
@@ -112,6 +117,7 @@ void bind_tree(py::module_& module) {
   py::class_<Tree>(module, "Tree")
       .def_readonly("output", &Tree::output)
       .def("__len__", [](const Tree& tree) { return tree.nodes.size(); })
+      .def("scaled", &scaled, py::arg("factor"))
       .def("arrays", &to_arrays)
       .def_static("from_arrays", &from_arrays, py::arg("output"), py::arg("features"));
   module.def("split_features", &split_features);

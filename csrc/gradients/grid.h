@@ -19,6 +19,8 @@ struct GradientGrid {
   GradientPair unit{};
   GradientPair total{};         // on this shard, unless an h is negative
   bool any_negative_h = false;  // on this shard; such rows are left out of the tree
+  // See row_counts.h. At most one of them is not 0.
+  double row_h = 0, count_modulus = 0;
 
   int weight_exponent() const { return g_exponent - h_exponent; }
   int gain_exponent() const { return 2 * g_exponent - h_exponent; }

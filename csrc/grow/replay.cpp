@@ -33,7 +33,7 @@ double own_gain(const GrowingNode& node, const TreeRules& rules) {
   const GradientPair left = node.best.left;
   if (left.h == 0 || left.h == node.rule.total.h) return 0.0 - rules.params().gamma;
   NodeRule rule = node.rule;
-  rule.least_h = 0;
+  rule.least_h = rule.least_count = 0;
   return rules.gain(node, score_of(rule, left.g, left.h, 0));
 }
 
@@ -69,8 +69,7 @@ Replayer::Replayer(Columns& columns, ThreadPool& pool)
 TreeRules Replayer::rules_for(const ReplayedTree& replayed) {
   check_constraints(replayed.params, shard_.columns);
   check_fits(replayed.tree, shard_.columns);
-  const GradientGrid grid =
-      move_onto_grid(replayed.gradients, replayed.params.lambda, shard_.pool, alone_);
+  const GradientGrid grid = rows_.prepare(replayed.gradients, replayed.params, replayed.draws);
   return {replayed.params, grid, replayed.draws, shard_.columns.features()};
 }
 

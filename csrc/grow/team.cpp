@@ -52,8 +52,11 @@ void Team::prepare(SplitSearch kind) {
 std::vector<Tree> Team::add_trees(const OutputRound& task) {
   const TreeParams& params = task.params;
   prepare(params.split_search);
-  const GradientGrid grid =
-      move_onto_grid(task.gradients, params.lambda, shard_.pool, shard_.peers);
+  std::vector<GradientPair> kept_gradients;  // for each tree to weigh in its own way
+  if (params.samples_by_gradient() && params.num_parallel_tree > 1) {
+    kept_gradients.assign(task.gradients.begin(), task.gradients.end());
+  }
+  GradientGrid grid;
   const bool refits = task.objective.refits_leaves();
   // Parallel trees all start from the margins before the round.
   std::vector<double> kept_margins;
@@ -63,6 +66,10 @@ std::vector<Tree> Team::add_trees(const OutputRound& task) {
   std::vector<Tree> trees;
   for (int parallel = 0; parallel < params.num_parallel_tree; ++parallel) {
     const TreeDraws draws(params.seed, task.round, task.output, parallel);
+    if (parallel == 0 || params.samples_by_gradient()) {
+      std::ranges::copy(kept_gradients, task.gradients.begin());
+      grid = rows_.prepare(task.gradients, params, draws);
+    }
     TreeRules rules(params, grid, draws, columns_.features());
     GrownTree grown = grower_->grow(rules, task.gradients.data());
     grown.tree.output = task.output;

@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "gradients/row_counts.h"
+#include "grow/gradient_sampling.h"
 #include "runtime/errors.h"
 
 namespace exactgbm {
@@ -22,6 +24,16 @@ TreeRows::TreeRows(const Columns& columns, const CostModel& costs, ThreadPool& p
   if (numbered != rows) refuse("the row ranges cover ", numbered, " rows of ", rows);
 }
 
+GradientGrid TreeRows::prepare(std::span<GradientPair> gradients, const TreeParams& params,
+                               const TreeDraws& draws) const {
+  if (params.samples_by_gradient()) {
+    sample_by_gradient(gradients, ranges_, params.subsample, draws.rows, shard_.pool, shard_.peers);
+  }
+  GradientGrid grid = move_onto_grid(gradients, params.lambda, shard_.pool, shard_.peers);
+  if (params.min_child_rows > 1) count_rows_in_h(gradients, grid, shard_.pool, shard_.peers);
+  return grid;
+}
+
 // Both return the sums of the rows.
 GradientPair TreeRows::list_all_rows(NodeRows& root, const GradientGrid& grid) {
   root.count = shard_.columns.rows();
@@ -39,12 +51,13 @@ GradientPair TreeRows::list_sampled_rows(NodeRows& root, const TreeRules& rules)
   while (std::ssize(resting_dividers_) < shard_.pool.threads()) {
     resting_dividers_.emplace_back(shard_.columns, partition_.blocks());
   }
+  const double rate = rules.params().samples_by_gradient() ? 1 : rules.params().subsample;
   std::vector<GradientPair> sums(partition_.blocks());
   shard_.pool.run(sums.size(), [&](size_t block, int) {
     const RowIndex begin = partition_.block_begin(block), end = partition_.block_begin(block + 1);
     RowIndex *rows = partition_.block_room(block), *resting = resting_room_.data() + begin;
-    const size_t count = sample_rows(begin, end, ranges_, rules.params().subsample,
-                                     rules.row_draws(), tree_.gradients, rows, resting);
+    const size_t count =
+        sample_rows(begin, end, ranges_, rate, rules.row_draws(), tree_.gradients, rows, resting);
     root.segments[block] = {rows, count};
     resting_[block] = {resting, end - begin - count};
     // Several sums, so that an addition need not wait for the one before.

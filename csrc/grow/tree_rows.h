@@ -23,6 +23,9 @@ class TreeRows {
   const Shard& shard() const { return shard_; }
   RowPartition& partition() { return partition_; }
 
+  // Moves the gradients of a tree with these draws onto their grid, weighted as it samples them.
+  GradientGrid prepare(std::span<GradientPair> gradients, const TreeParams& params,
+                       const TreeDraws& draws) const;
   // Puts the rows that take part into the root, and starts it. The gradients are on the rules'
   // grid.
   void start(GrowingNode& root, TreeRules& rules, const GradientPair* gradients);

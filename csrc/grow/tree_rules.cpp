@@ -54,12 +54,15 @@ TreeRules::TreeRules(const TreeParams& params, const GradientGrid& grid, const T
   // No |G| reaches 1, so a larger alpha has the same effect.
   shared_.alpha = std::min(std::ldexp(params.alpha, -grid.g_exponent), 1.0);
   shared_.least_h = std::max(std::ldexp(params.min_child_weight, -grid.h_exponent), grid.unit.h);
+  shared_.least_h = std::max(shared_.least_h, params.min_child_rows * grid.row_h);
+  shared_.count_modulus = grid.count_modulus;
+  shared_.least_count = grid.count_modulus > 0 ? params.min_child_rows * grid.unit.h : 0;
   shared_.highest_weight = params.max_delta_step > 0
                                ? std::ldexp(params.max_delta_step, -grid.weight_exponent())
                                : INFINITY;
   shared_.lowest_weight = -shared_.highest_weight;
   shared_.ridge_only =
-      params.alpha == 0 && params.max_delta_step == 0 &&
+      params.alpha == 0 && params.max_delta_step == 0 && shared_.least_count == 0 &&
       std::ranges::count(params.monotone_constraints, 0) == std::ssize(params.monotone_constraints);
 }
 
@@ -116,6 +119,7 @@ void TreeRules::start(GrowingNode& node, GradientPair total, size_t rows, Weight
   node.rule = rule_for(total, rows, limits);
   node.best = {.score = node.rule.floor};
   node.may_split = (params_.max_depth == 0 || node.depth < params_.max_depth) && rows > 1 &&
+                   rows / 2 >= static_cast<size_t>(params_.min_child_rows) &&
                    total.h >= 2 * node.rule.least_h && !lacks_curvature(node);
   if (node.may_split) node.features = features_for(node);
 }

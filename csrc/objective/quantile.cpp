@@ -4,6 +4,8 @@
 #include <map>
 #include <numeric>
 
+#include "tuning/cost_model.h"
+
 namespace exactgbm {
 namespace {
 
@@ -16,6 +18,8 @@ constexpr double kSmoothingBias = 2;
 // times the share of rows beyond the quantile there. At the full pace, the held-out loss of the 0.9
 // quantile of diamond prices was 7% higher.
 constexpr double kPacePerTail = 0.9, kUsualEta = 0.3;
+
+bool exchanges(const Peers& peers) { return CostModel(1, peers.shards()).exchanges(); }
 
 bool has_interval(double count) { return count >= kStandardErrors * kStandardErrors; }
 
@@ -42,7 +46,7 @@ QuantileLoss::QuantileLoss(std::string name, Targets targets, const LossParams& 
 }
 
 void QuantileLoss::join(Peers& peers) {
-  if (peers.alone() || std::exchange(has_joined_, true)) return;
+  if (std::exchange(has_joined_, true)) return;
   peers.sum({&all_rows_, 1});
   for (const Range other : peers.concatenate(std::vector{weights_})) weights_.include(other);
   const std::vector<Range> all = peers.concatenate(label_ranges_);
@@ -107,7 +111,7 @@ double QuantileLoss::refitted(const RefittedTree& tree, Extent extent, double co
 
 void QuantileLoss::refit(const RefittedTree& tree, const RowsOfNode& rows_of,
                          std::span<double> weights, ThreadPool& pool, Peers& peers) const {
-  if (!peers.alone()) return refit_jointly(tree, rows_of, weights, {pool, peers});
+  if (exchanges(peers)) return refit_jointly(tree, rows_of, weights, {pool, peers});
   pool.run(weights.size(), [&](size_t node, int) {
     const std::vector<RowIndex> rows = rows_of(node);
     Residuals residuals = residuals_of(tree.output, rows, tree.margins);
@@ -164,9 +168,9 @@ double QuantileLoss::intercept(size_t output, Workers workers) const {
   double start = 0;
   workers.pool.run(1, [&](size_t, int) {
     own[0] = residuals_of(output, all, std::vector<double>(rows()));
-    if (workers.peers.alone()) start = own[0].quantile(alpha);
+    if (!exchanges(workers.peers)) start = own[0].quantile(alpha);
   });
-  if (workers.peers.alone()) return start;
+  if (!exchanges(workers.peers)) return start;
   const JointResiduals::Question question{0, alpha};
   return JointResiduals(std::move(own), is_weighted(), workers).quantiles({&question, 1})[0];
 }

@@ -1,11 +1,10 @@
 #pragma once
 
 #include <algorithm>
-#include <cstring>
 #include <optional>
 
 #include "runtime/peers.h"
-#include "tuning/constants.h"
+#include "tuning/cost_model.h"
 
 namespace exactgbm {
 
@@ -17,7 +16,7 @@ namespace exactgbm {
 template <class Item, class Less, class Visit>
 void visit_merged(std::span<const Item> own, Peers& peers, const Less& less, const Visit& visit,
                   size_t piece_bytes = tuning::kMergedBytes) {
-  if (peers.alone()) return visit(own);
+  if (!CostModel(1, peers.shards()).exchanges()) return visit(own);
   const size_t most = piece_bytes / sizeof(Item) / peers.shards() + 1;
   std::vector<Item> items;
   std::vector<size_t> ends;

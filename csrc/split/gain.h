@@ -15,8 +15,11 @@ struct NodeRule {
   GradientPair total;
   double lambda, alpha;
   double least_h;  // for each child: min_child_weight, and at least one unit
+  // Unless these are 0, H holds a count of rows, and each child needs this; see row_counts.h.
+  double count_modulus, least_count;
   double lowest_weight, highest_weight;
-  // Neither alpha nor limits on the weights apply, so the score is the one that cancels least.
+  // Neither alpha, counts nor limits on the weights apply, so the score is the one that cancels
+  // least.
   bool ridge_only;
   double break_even;  // the score at which (12) is zero
   double floor;       // a split must score above this: break_even, and more than rounding can give
@@ -71,6 +74,13 @@ EXACTGBM_INLINE Children<T> children_of(const NodeRule& rule, T left_g, T left_h
           leaf_score(rule, left_g, left_h, left) + leaf_score(rule, right_g, right_h, right)};
 }
 
+// The count of rows in an H above 0.
+template <class T>
+EXACTGBM_INLINE T count_in(const NodeRule& rule, T h) {
+  const double shifter = 0x1.8p52 * rule.count_modulus;  // adding it rounds to a multiple
+  return h - (((h - rule.count_modulus / 2) + shifter) - shifter);
+}
+
 inline constexpr double kNoScore = -__builtin_inf();
 // More than the relative error of any score, which takes under ten roundings.
 inline constexpr double kScoreError = 0x1p-46;
@@ -87,6 +97,10 @@ EXACTGBM_INLINE T score_of(const NodeRule& rule, T left_g, T left_h, int directi
     const Children<T> c = children_of(rule, left_g, left_h);
     const T rise = (c.right_weight - c.left_weight) * static_cast<double>(direction);
     score = rise < 0 ? spread<T>(kNoScore) : c.score;
+    if (rule.least_count > 0) {
+      const T fewer = smaller(count_in(rule, left_h), count_in(rule, rule.total.h - left_h));
+      score = fewer >= rule.least_count ? score : spread<T>(kNoScore);
+    }
   }
   return smaller(left_h, rule.total.h - left_h) >= rule.least_h ? score : spread<T>(kNoScore);
 }

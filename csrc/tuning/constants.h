@@ -233,7 +233,7 @@ inline constexpr double kSiftCost = 6, kFarSiftCost = 8, kStretchCost = 150;
 // Picks are divided until each thread has this many tasks, of at least this many nanoseconds.
 inline constexpr double kPickTasksPerThread = 1.5, kLeastPickTime = 3000;
 // Parts of a pick keep their rows, so there are none if more than this would be picked.
-inline constexpr double kMostKeptShare = 0.06, kFewKeptRows = 65536;
+inline constexpr double kMostKeptShare = 0.25, kFewKeptRows = 65536;
 // More rows than this are sifted. 40 took 2% longer.
 inline constexpr size_t kMostComparedRows = 56, kLeastRowsSiftedInParts = 4 * kMostComparedRows;
 // r rows are sifted in this many times sqrt(r) bins, if each part then has this many rows a bin.

@@ -132,7 +132,7 @@ bool CostModel::is_brief(size_t nanoseconds) { return nanoseconds < kBriefNanose
 bool CostModel::goes_solo(SubtreeSize size, int threads) const {
   if (!alone()) return false;
   const bool fits = size.rows <= kMostSoloRows &&
-                    size.histogram_bytes * threads * kSoloHistograms <= limits_.threads;
+                    size.histogram_bytes * threads * kSoloHistograms <= limits_.histograms;
   // Under a limit on the leaves, few nodes wait at a time, so each must be a smaller share.
   const double share =
       size.best_first ? kBestFirstSoloShare + 1.0 / threads : kSoloShare * (1 + 2.0 / threads);

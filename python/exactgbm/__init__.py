@@ -3,7 +3,9 @@
 import typing as _typing
 
 from . import _old_pickles, callback
+from ._api.auto import auto_train
 from ._api.booster import Booster
+from ._api.cross_validation import CrossValidation as _CrossValidation
 from ._api.cross_validation import Fold as _Fold
 from ._api.cross_validation import Folds as _Folds
 from ._api.cross_validation import cv
@@ -27,6 +29,7 @@ __all__ = [
     "ExtMemQuantileDMatrix",
     "QuantileDMatrix",
     "audit",
+    "auto_train",
     "callback",
     "cv",
     "explain",
@@ -41,10 +44,10 @@ _ESTIMATORS = [
     library + kind
     for library in ("ExactGBM", "XGB")
     for kind in ("Classifier", "Ranker", "Regressor")
-]
+] + ["AutoClassifier", "AutoRegressor"]
 
 # Users get these and never make them, so they are not listed. Pickles find them here.
-_RESULTS = {its.__name__: its for its in (_Audit, _GainCurve, _ObjectiveTrace, _Fold, _Folds)}
+_RESULTS = {its.__name__: its for its in (_Audit, _GainCurve, _ObjectiveTrace, _Fold, _Folds, _CrossValidation)}
 
 if _typing.TYPE_CHECKING:
     from .sklearn import *  # noqa: F403

@@ -1,6 +1,6 @@
 """Types of the compiled core. Margins have the shape (outputs, rows)."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -46,6 +46,7 @@ class Tree:
     @property
     def output(self) -> int: ...
     def __len__(self) -> int: ...
+    def scaled(self, factor: float) -> Tree: ...
     def arrays(self) -> dict[str, NDArray[Any]]: ...
     @staticmethod
     def from_arrays(output: int, features: int, **arrays: NDArray[Any] | list[Any]) -> Tree: ...
@@ -82,7 +83,7 @@ class Forest:
         self, table: Table, begin: int, end: int, context: Context
     ) -> NDArray[np.float64]: ...
     def row_entry(
-        self, begin: int, end: int, intercepts: list[float], objective: str | None
+        self, begin: int, end: int, intercepts: list[float], objective: str | None, ascending: Sequence[int] = ()
     ) -> object: ...
     def leaves(self, table: Table, begin: int, end: int, context: Context) -> NDArray[np.int32]: ...
 
@@ -160,6 +161,8 @@ class TreeParams:
     alpha: float
     max_delta_step: float
     min_child_weight: float
+    min_child_rows: int
+    sampling_method: str
     min_category_rows: float
     max_depth: int
     max_leaves: int

@@ -32,7 +32,8 @@ cdef class Scorer:
         model = model_of(booster)
         begin, end = model.tree_range(iteration_range)
         objective = None if output_margin else model.objective
-        self._capsule = model.forest.row_entry(begin, end, model.intercepts, objective)
+        ascending = model.quantile_order if objective else ()
+        self._capsule = model.forest.row_entry(begin, end, model.intercepts, objective, ascending)
         self._entry = PyCapsule_GetPointer(self._capsule, EXACTGBM_ROW_ENTRY_CAPSULE)
         self._schema = model.schema
         self.features, self.outputs = model.schema.features, model.outputs

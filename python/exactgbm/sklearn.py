@@ -4,11 +4,14 @@ from ._basics.extras import require as _require
 
 _require("sklearn", "sklearn", "Each of the estimators")
 
+from ._estimators.auto import AutoClassifier, AutoRegressor  # noqa: E402
 from ._estimators.classifier import ExactGBMClassifier  # noqa: E402
 from ._estimators.ranker import ExactGBMRanker  # noqa: E402
 from ._estimators.regressor import ExactGBMRegressor  # noqa: E402
 
 __all__ = [
+    "AutoClassifier",
+    "AutoRegressor",
     "ExactGBMClassifier",
     "ExactGBMRanker",
     "ExactGBMRegressor",
@@ -22,4 +25,5 @@ XGBRanker = ExactGBMRanker
 XGBRegressor = ExactGBMRegressor
 
 # Pickles name a class by its module, and must outlive the private modules.
-ExactGBMClassifier.__module__ = ExactGBMRanker.__module__ = ExactGBMRegressor.__module__ = __name__
+for _public in __all__:
+    globals()[_public].__module__ = __name__

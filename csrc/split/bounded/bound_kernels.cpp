@@ -238,6 +238,10 @@ class GeneralScorer {
     // Each child's weight is also highest and lowest at a corner. If even those cannot meet a
     // monotone constraint, nothing in the box does.
     score = (most_right >= least_left) & (sides[0] <= sides[1]) & (h > h_before) ? score : none;
+    if (rule_.least_count > 0) {  // a child has most rows if it takes the whole bin
+      const Doubles fewer = smaller(count_in(rule_, h), count_in(rule_, rule_.total.h - h_before));
+      score = fewer >= rule_.least_count ? score : none;
+    }
     return {edge, larger(score, edge)};
   }
 

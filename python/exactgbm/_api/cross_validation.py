@@ -3,6 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from .. import _core
 from .._basics.direction import judged_by
 from .._basics.extras import require
@@ -10,12 +13,12 @@ from .._params.domains import Integer
 from .._params.parsing import ParamsLike, as_dict
 from .._params.table import checked
 from .._train.diagnosis import warn_if_nothing_was_learnt
-from .._train.folds import FoldSessions, default_folds, listed_folds, whole_queries
+from .._train.folds import FoldSessions, default_folds, listed_folds, row_indices, whole_queries
 from .._train.loop import all_callbacks, run_rounds
 from .._train.metric_trial import MetricTrial
 from ..callback import TrainingCallback
 from .booster import Booster, model_of, state_of
-from .dmatrix import DMatrix, dataset_of, row_indices
+from .dmatrix import DMatrix, dataset_of
 from .functions import CustomMetric, CustomObjective, bound
 from .training import new_session
 
@@ -63,6 +66,19 @@ class Folds:
         return self.cvfolds[0].bst.best_score
 
 
+class CrossValidation(NamedTuple):
+    """What `cv` returns with `return_folds=True`.
+
+    `scores` is its usual result. `boosters` has each fold's model, which predicts with the rounds up
+    to the best after early stopping. `predictions` has each row's, by the model that did not see it:
+    NaN for a row in no test fold, and that of the last for a row in several.
+    """
+
+    scores: Any
+    boosters: list[Booster]
+    predictions: NDArray[np.float64]
+
+
 def cv(
     params: ParamsLike,
     dtrain: DMatrix,
@@ -84,6 +100,7 @@ def cv(
     shuffle: bool = True,
     custom_metric: CustomMetric | None = None,
     progress: bool | None = None,
+    return_folds: bool = False,
 ) -> Any:
     """Train one booster a fold, round by round, and return the scores over the folds.
 
@@ -101,6 +118,7 @@ def cv(
         show_stdv: Print standard deviations with `verbose_eval`.
         seed: The seed of the shuffle.
         shuffle: Shuffle the rows before they are cut into folds.
+        return_folds: Return a `CrossValidation`, with the models and out-of-fold predictions.
     """
     rows = dataset_of(dtrain).rows
     pandas = require("pandas", "pandas", "cv with as_pandas=True") if as_pandas else None
@@ -118,12 +136,13 @@ def cv(
     is_built_in = obj is None and custom_metric is None
     teams = _core.count_teams(threads, len(pairs), rows * dtrain.num_col()) if is_built_in else 1
     shared = _core.Context(threads)
-    model, sessions = Folds([]), []
+    model, sessions, tested = Folds([]), [], []
     for number, pair in enumerate(pairs):
         context = shared if teams == 1 else _core.Context(threads // teams)
         train_rows, test_rows = (
             whole_queries(row_indices(its, rows), sizes, number) for its in pair
         )
+        tested.append(test_rows)
         fold = dtrain.slice(train_rows, True), dtrain.slice(test_rows, True), dict(params)
         training, test, fold_params = fpreproc(*fold) if fpreproc else fold
         booster, evals = Booster(fold_params), [(training, "train"), (test, "test")]
@@ -144,4 +163,22 @@ def cv(
         for metric, scores in by_metric.items()
         for place, statistic in enumerate(("mean", "std"))
     }
-    return pandas.DataFrame(columns) if pandas else columns
+    table = pandas.DataFrame(columns) if pandas else columns
+    if not return_folds:
+        return table
+    boosters = [fold.bst for fold in model.cvfolds]
+    return CrossValidation(table, boosters, _out_of_fold(model, tested, rows))
+
+
+def _out_of_fold(model: Folds, tested: list[NDArray[np.intp]], rows: int) -> NDArray[np.float64]:
+    parts = []
+    for fold, own in zip(model.cvfolds, tested, strict=True):
+        if fold.dtest.num_row() != len(own):
+            raise ValueError("with return_folds, fpreproc must keep the rows of each test fold")
+        quiet = fold.bst.copy()  # the first round has warned of any unseen categories
+        quiet.set_param("unseen_categories", "ignore")
+        parts.append(quiet.predict(fold.dtest))
+    predictions = np.full((rows, *parts[0].shape[1:]), np.nan)
+    for own, part in zip(tested, parts, strict=True):
+        predictions[own] = part
+    return predictions

@@ -16,6 +16,7 @@ from .._data.dataset import Dataset
 from .._data.pickling import from_plain, to_plain
 from .._data.store import MEMORY, store_at
 from .._data.targets import Floats
+from .._train.folds import row_indices
 from .._train.progress import Progress
 from .iterator import DataIter, one_pass
 
@@ -305,20 +306,6 @@ def matrix_of(dataset: Dataset, cls: type[Matrix]) -> Matrix:
     matrix = cls.__new__(cls)
     matrix._dataset = dataset
     return matrix
-
-
-def row_indices(selection: Any, rows: int) -> NDArray[np.intp]:
-    indices = np.asarray(selection)
-    if indices.ndim != 1 or (indices.size and indices.dtype.kind not in "biu"):
-        raise TypeError("rows are chosen by a list of integers or by a boolean mask")
-    if indices.dtype == bool:
-        if len(indices) != rows:
-            raise ValueError(f"the mask has {len(indices)} values, but the data has {rows} rows")
-        return np.flatnonzero(indices)
-    outside = indices[(indices < -rows) | (indices >= rows)]
-    if len(outside):
-        raise ValueError(f"there is no row {outside[0]} among {rows}")
-    return indices.astype(np.intp) % max(rows, 1)
 
 
 def _check_field(field: str, known: list[str]) -> None:

@@ -29,12 +29,16 @@ def judged_by(judge: Judge) -> Iterator[None]:
         _judge.reset(token)
 
 
+def is_built_in_score(metric: str) -> bool:
+    return bool(_BUILT_IN_SCORE.fullmatch(metric))
+
+
 def higher_is_better(data: str, metric: str) -> bool:
     judge = _judge.get()
     verdict = None if judge is None else judge(data, metric)
     if verdict is not None:
         return verdict
-    if _BUILT_IN_SCORE.fullmatch(metric):
+    if is_built_in_score(metric):
         return True
     # A number from elsewhere, such as one that a callback logs. XGBoost's programs rely on this.
     if metric != "mape" and metric.startswith(("auc", "pre", "map", "ndcg")):

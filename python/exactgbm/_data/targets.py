@@ -118,6 +118,17 @@ def read_base_margin(values: Any, rows: int) -> Floats | None:
     return margins
 
 
+def read_groups(values: Any, rows: int) -> NDArray[np.intp]:
+    """Numbers from 0 for any names of groups."""
+    columns = _read_columns(values, "groups", categorical=True)
+    if len(columns) != 1:
+        raise ValueError(f"groups must have one column, not {len(columns)}")
+    floats = columns[0].floats()
+    _check_length(floats, "groups", rows)
+    _require(~np.isnan(floats), floats, "groups", "present")
+    return np.unique(columns[0].values, return_inverse=True)[1]
+
+
 def _read_label(values: Any, rows: int) -> Floats:
     label = _read_numbers(values, "label")
     _check_length(label, "label", rows)

@@ -9,19 +9,23 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_array
 
 from .._api.booster import Booster, ModelSource, model_of
-from .._api.dmatrix import DMatrix
+from .._api.dmatrix import DMatrix, dataset_of
 from .._api.holder import BoosterHolder
 from .._api.training import train
 from .._basics.files import FilePath
 from .._data.frames import as_frame
 from .._data.read import as_array
 from .._inspect.importance import IMPORTANCE_TYPE, importance
+from .._params.domains import Real
+from .._params.parsing import parse, value_of
 from .._params.table import checked
+from .._train.dealing import hold_out
 from ..callback import TrainingCallback
 from .functions import as_metric, as_objective
 from .parameters import Parameters
 
 EvalSet = Sequence[tuple[Any, Any]]
+_FRACTION = Real(0, 1, above=True, below=True)
 
 
 class Estimator(Parameters, BoosterHolder):
@@ -69,8 +73,15 @@ class Estimator(Parameters, BoosterHolder):
         earlier: Booster | None,
         attributes: Mapping[str, str] | None = None,
     ) -> None:
+        if self.validation_fraction is not None and not evals:
+            dtrain, dvalid = self._split(dtrain, params)
+            evals = [(dvalid, "validation_0")]
+            verbose = False if verbose is True else verbose  # nobody asked for these scores
         if self.early_stopping_rounds and not evals:
-            raise ValueError("early_stopping_rounds needs eval_set=[(X_valid, y_valid)] in fit")
+            raise ValueError(
+                "early_stopping_rounds needs eval_set=[(X_valid, y_valid)] in fit, or the "
+                "parameter validation_fraction"
+            )
         self._importance_type()
         functions = [metric for metric in self._metrics() if callable(metric)]
         history: TrainingCallback.EvalsLog = {}
@@ -89,6 +100,11 @@ class Estimator(Parameters, BoosterHolder):
         )
         self.evals_result_ = history
         self._first_round = 0 if earlier is None else earlier.num_boosted_rounds()
+
+    def _split(self, data: DMatrix, params: dict[str, Any]) -> tuple[DMatrix, DMatrix]:
+        share = checked("validation_fraction", self.validation_fraction, _FRACTION)
+        kept, held = hold_out(dataset_of(data).targets, share, value_of(parse(params), "seed"))
+        return data.slice(kept, allow_groups=True), data.slice(held, allow_groups=True)
 
     def _boost(self, *arguments: Any, **options: Any) -> Booster:
         return train(*arguments, **options)

@@ -76,20 +76,8 @@ class ExactGBMClassifier(ClassifierMixin, Estimator):
         `y` holds one label a row, or a column of 0 and 1 for each label that a row can have. With
         `xgb_model`, the classes are that model's, and `y` may lack some.
         """
-        self._require_labels(y)
-        labels, earlier = self._labels(y), earlier_booster(xgb_model)
-        classes = self._classes_of(labels) if earlier is None else _classes_of_model(earlier)
-        params = _with_objective(
-            self._given_params(),
-            len(classes) if labels.ndim == 1 else 2,
-            _LOGISTIC if earlier is None else model_of(earlier).objective,
-        )
-        codes = self._encoded(labels, classes)
-        dtrain = self._matrix(X, codes, weight=sample_weight, base_margin=base_margin)
-        if self.class_weight is not None:
-            weights = dataset_of(dtrain).targets.weight
-            factors = class_weights(self.class_weight, classes, codes, weights)[codes]
-            dtrain.set_weight(factors if weights is None else factors * weights)
+        earlier = earlier_booster(xgb_model)
+        params, dtrain, classes = self._task(X, y, earlier, weight=sample_weight, base_margin=base_margin)
 
         def matrix(X: Any, y: Any, **info: Any) -> DMatrix:
             return self._matrix(X, self._encoded(self._labels(y), classes), **info)
@@ -103,6 +91,26 @@ class ExactGBMClassifier(ClassifierMixin, Estimator):
         self._train(params, dtrain, evals, verbose, earlier, as_attribute(classes))
         self.classes_ = classes
         return self
+
+    def _task(
+        self, X: Any, y: Any, earlier: Booster | None, **info: Any
+    ) -> tuple[dict[str, Any], DMatrix, NDArray[Any]]:
+        """Return the parameters, the training rows and the classes."""
+        self._require_labels(y)
+        labels = self._labels(y)
+        classes = self._classes_of(labels) if earlier is None else _classes_of_model(earlier)
+        params = _with_objective(
+            self._given_params(),
+            len(classes) if labels.ndim == 1 else 2,
+            _LOGISTIC if earlier is None else model_of(earlier).objective,
+        )
+        codes = self._encoded(labels, classes)
+        dtrain = self._matrix(X, codes, **info)
+        if self.class_weight is not None:
+            weights = dataset_of(dtrain).targets.weight
+            factors = class_weights(self.class_weight, classes, codes, weights)[codes]
+            dtrain.set_weight(factors if weights is None else factors * weights)
+        return params, dtrain, classes
 
     # On a cluster, these three work on labels that stay there.
     _labels: ClassVar[Any] = staticmethod(read_labels)
@@ -163,14 +171,17 @@ class ExactGBMClassifier(ClassifierMixin, Estimator):
             base_margin=base_margin,
             iteration_range=iteration_range,
         )
-        objective = model_of(view.get_booster()).objective
-        # Without a link, the margins of two classes are log-odds.
-        link = _LOGISTIC if OBJECTIVES[objective].link == "identity" else objective
-        chances = _core.transform(link, np.ascontiguousarray(np.atleast_2d(margins.T))).T
-        return np.hstack([1 - chances, chances]) if margins.ndim == 1 else chances.copy(order="C")
+        return probabilities(model_of(view.get_booster()).objective, margins)
 
     def _accept(self, booster: Booster) -> None:
         self.classes_ = _classes_of_model(booster)
+
+
+def probabilities(objective: str, margins: NDArray[np.float64]) -> NDArray[np.float64]:
+    # Without a link, the margins of two classes are log-odds.
+    link = _LOGISTIC if OBJECTIVES[objective].link == "identity" else objective
+    chances = _core.transform(link, np.ascontiguousarray(np.atleast_2d(margins.T))).T
+    return np.hstack([1 - chances, chances]) if margins.ndim == 1 else chances.copy(order="C")
 
 
 def _with_objective(params: dict[str, Any], classes: int, default: str) -> dict[str, Any]:

@@ -62,6 +62,7 @@ class Parameters(BaseEstimator):
     reg_alpha: float | None = None
     max_delta_step: float | None = None
     min_child_weight: float | None = None
+    min_child_rows: int | None = None
     min_category_rows: float | None = None
     max_depth: int | None = None
     max_leaves: int | None = None
@@ -78,6 +79,7 @@ class Parameters(BaseEstimator):
     eval_metric: str | Callable[..., float] | Sequence[str | Callable[..., float]] | None = None
     disable_default_eval_metric: bool | None = None
     early_stopping_rounds: int | None = None
+    validation_fraction: float | None = None
     callbacks: Sequence[TrainingCallback] | None = None
     n_jobs: int | None = None
     split_search: str | None = None

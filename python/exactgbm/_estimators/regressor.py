@@ -26,6 +26,8 @@ class ExactGBMRegressor(RegressorMixin, Estimator):
         eval_metric: A name, a function (y, predictions) -> float, or a list of them.
         early_stopping_rounds: Stop when the last metric on the last of `eval_set` has not improved
             for this many rounds. Predictions then use the rounds up to the best.
+        validation_fraction: Without an `eval_set`, hold out this share of the rows as one. Its
+            labels resemble the others', queries stay whole, and nothing is printed by default.
         callbacks: See `exactgbm.callback`.
         missing: A number that is missing, as NaN always is.
         feature_types: As for `DMatrix`. Strings and categoricals need no declaration.

@@ -19,7 +19,7 @@ from .document import member, numbers, parse_json, typed, within, without_repeat
 from .levels import FEW_LEVELS, WIDE_TYPES, unused_named, wide_type, without_levels
 
 FORMAT = "exactgbm"
-VERSION = 1
+VERSION = 2
 
 _MODEL_KEYS = (
     *("format", "version", "objective", "objective_params", "intercepts", "schema"),
@@ -42,22 +42,37 @@ def spell_threshold(threshold: float) -> float | str:
 def write(model: Model) -> bytes:
     """Return the file's content. Equal models give equal bytes."""
     rounds = model.trees_by_round()
+    stages = list(_write_stages(model.rounds[: len(rounds)]))
+    objective = _without_later_defaults(model.objective_params)
+    recorded = itertools.chain(objective, *(stage["params"] or () for stage in stages))
     head = {
         "format": FORMAT,
-        "version": VERSION,
+        # The lowest that will do, so that earlier releases can read what they understand.
+        "version": max([1 + model.sorts_quantiles, *(BY_SPELLING[its].since for its in recorded)]),
         "objective": model.objective,
-        "objective_params": dict(sorted(model.objective_params.items())),
+        "objective_params": objective,
         "intercepts": model.intercepts,
         "schema": _write_schema(model, list(itertools.chain.from_iterable(rounds))),
         "round_to_float32": model.forest.round_to_float32,
         "attributes": dict(sorted(model.attributes.items())),
         "has_gaps": model.has_gaps,
-        "training": list(_write_stages(model.rounds[: len(rounds)])),
+        "training": stages,
     }
     parts = [_dumps(head)[:-1], _ROUNDS_KEY, _core.rounds_to_json(rounds)]
     if model.imported_params:
         parts += [b',"imported_params":', _dumps(dict(sorted(model.imported_params.items())))]
+    if model.sorts_quantiles:
+        parts.append(b',"sorts_quantiles":true')
     return b"".join([*parts, b"}"])
+
+
+def _without_later_defaults(params: Params) -> Params:
+    """A parameter that came after version 1 is written only where it is used."""
+    return {
+        name: value
+        for name, value in sorted(params.items())
+        if BY_SPELLING[name].since == 1 or value != BY_SPELLING[name].default
+    }
 
 
 def _dumps(members: dict[str, Any]) -> bytes:
@@ -88,7 +103,7 @@ def _write_stages(all_rounds: list[Round]) -> Iterator[dict[str, Any]]:
             "begin": begin,
             "end": end,
             "custom_objective": recipe is not None and recipe.custom_objective,
-            "params": recipe and dict(sorted(recipe.params.items())),
+            "params": recipe and _without_later_defaults(recipe.params),
         }
 
 
@@ -121,11 +136,12 @@ def read(document: dict[str, Any]) -> Model:
     if version > VERSION:
         raise ValueError(
             f"it has format version {reprlib.repr(version)}, and this release reads "
-            f"version {VERSION}; upgrade exactgbm"
+            f"up to version {VERSION}; upgrade exactgbm"
         )
     if version < 1:
         raise ValueError(f"there is no format version {reprlib.repr(version)}")
-    _check_keys(document.keys() - {"imported_params"}, _MODEL_KEYS)
+    optional = {"imported_params", *(["sorts_quantiles"] if version > 1 else [])}
+    _check_keys(document.keys() - optional, _MODEL_KEYS)
     model = _read_header(document)
     rounds = member(document, "rounds", list)
     recipes = _read_stages(member(document, "training", list), model, len(rounds))
@@ -156,6 +172,9 @@ def _read_header(document: dict[str, Any]) -> Model:
     model = Model(schema, objective, params, intercepts, withheld_types=withheld)
     model.has_gaps = member(document, "has_gaps", bool)
     model.forest.round_to_float32 = member(document, "round_to_float32", bool)
+    model.sorts_quantiles = member(document, "sorts_quantiles", bool, False)
+    if model.sorts_quantiles and "quantile_alpha" not in params:
+        raise ValueError("'sorts_quantiles' is set, but the model predicts no quantiles")
     with within("'imported_params'"):
         given = member(document, "imported_params", dict, {})
         model.imported_params = _read_params(given, given.keys() & Model.IMPORTABLE)
@@ -178,6 +197,8 @@ def _read_schema(document: Any) -> tuple[Schema, dict[int, str]]:
 
 
 def _read_params(given: dict[str, Any], names: Collection[str]) -> Params:
+    later = [BY_SPELLING[name] for name in names if BY_SPELLING[name].since > 1]
+    given = {parameter.name: parameter.default for parameter in later} | given
     _check_keys(given, names)
     for name in names:  # `convert` would hand such a text to Python's parser
         if isinstance(given[name], str) and not isinstance(BY_SPELLING[name].domain, Choice):
@@ -211,7 +232,7 @@ def _read_stages(stages: list[Any], model: Model, rounds: int) -> list[Recipe | 
                 recipe = Recipe.of(
                     task | params, model.schema, custom_objective=custom, ordered=model.schema.types
                 )
-                _check_plain(stage["params"], recipe.params)
+                _check_plain(params, recipe.params)
                 check_fits(task | params, model)
             recipes += [recipe] * (end - begin)
     if len(recipes) != rounds:

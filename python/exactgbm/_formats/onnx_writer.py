@@ -74,6 +74,11 @@ class _Graph:
         self.nodes.append(node)
         return name
 
+    def sort_rows(self, source: str, width: int) -> str:
+        name = self.add("TopK", source, np.array([width], np.int64), axis=1, largest=0)
+        self.nodes[-1].output.append(f"{name}_places")
+        return name
+
     def cast(self, source: str, dtype: Any) -> str:
         return self.add(
             "Cast", source, to=self.onnx.helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
@@ -99,7 +104,10 @@ def write(model: Model, caveat: Caveat) -> bytes:
         cells = graph.cast(graph.cast(cells, np.float32), np.float64)
     sums = graph.add("TreeEnsemble", cells, domain=_ML, **_ensemble(trees, model.outputs))
     margin = graph.add("Add", sums, model.intercepts, name="margin")
-    graph.add("Identity", _add_link(graph, model.objective, margin), name="prediction")
+    linked = _add_link(graph, model.objective, margin)
+    if model.sorts_quantiles:
+        linked = graph.add("Gather", graph.sort_rows(linked, model.outputs), np.argsort(model.quantile_order), axis=1)
+    graph.add("Identity", linked, name="prediction")
 
     helper = graph.onnx.helper
     widths = (1 if OBJECTIVES[model.objective].predicts_class else model.outputs, model.outputs)

@@ -51,7 +51,10 @@ class Replay:
         self, model: Model, data: Dataset, obj: BoundObjective | None, params: ParamsLike | None
     ) -> None:
         if model.has_gaps:
-            raise ValueError("a slice that lacks earlier rounds cannot be replayed")
+            raise ValueError(
+                "a slice that lacks earlier rounds cannot be replayed, and nor can a mixture "
+                "from an automatic fit: their trees were fitted to other margins"
+            )
         self._model, self._obj, self._given = model, obj, parse(params)
         self.context = _core.Context(useful_threads(self._given.get("nthread", 0)))
         if model.forest.round_to_float32:

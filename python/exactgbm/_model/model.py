@@ -39,8 +39,8 @@ class Model:
     objective_params: Params  # as at the first round
     intercepts: list[float]  # margins, one for each output
     attributes: dict[str, str] = field(default_factory=dict)
-    # Whether rounds were cut out before some that remain, or dropped by dart. Those were then
-    # fitted to other margins, and cannot be replayed.
+    # Whether rounds were cut out before some that remain, dropped by dart, or averaged. They were
+    # then fitted to other margins, and cannot be replayed.
     has_gaps: bool = False
     # The tree parameters that an imported file tells.
     IMPORTABLE: ClassVar = ("max_delta_step", "num_parallel_tree")
@@ -49,6 +49,8 @@ class Model:
     saw_absent_zeros: bool = False
     # Of the features whose levels a file left out, those that were "text" or "int64".
     withheld_types: dict[int, str] = field(default_factory=dict)
+    # Whether each row's quantiles are sorted, so that they never cross. Earlier models' were not.
+    sorts_quantiles: bool = False
     rounds: list[Round] = field(init=False, default_factory=list)
     forest: _core.Forest = field(init=False)
     has_split: bool = field(init=False, default=False)
@@ -59,6 +61,20 @@ class Model:
     @property
     def outputs(self) -> int:
         return len(self.intercepts)
+
+    @property
+    def quantile_order(self) -> list[int]:
+        """The outputs from the lowest quantile to the highest, if predictions are sorted so."""
+        alphas = self.objective_params["quantile_alpha"] if self.sorts_quantiles else ()
+        return sorted(range(len(alphas)), key=alphas.__getitem__)
+
+    def uncrossed(self, margins: Margins) -> Margins:
+        """Return the margins with each row's quantiles in order; they may be the same array."""
+        if not self.sorts_quantiles:
+            return margins
+        result = np.empty_like(margins)
+        result[self.quantile_order] = np.sort(margins, axis=0)
+        return result
 
     def add_round(self, trees: list[_core.Tree], recipe: Recipe | None) -> None:
         begin = len(self.forest)
@@ -169,7 +185,10 @@ def new_model(
 ) -> Model:
     """Return a model without trees. Its intercepts come from `base_score` unless they are given."""
     intercepts = intercepts or _given_intercepts(params, outputs)
-    return Model(schema, value_of(params, "objective"), objective_params(params), intercepts)
+    own = objective_params(params)
+    model = Model(schema, value_of(params, "objective"), own, intercepts)
+    model.sorts_quantiles = len(own.get("quantile_alpha", ())) > 1
+    return model
 
 
 def _given_intercepts(params: Params, outputs: int) -> list[float]:

@@ -28,18 +28,20 @@ def values(
     margins = model.start_margins(table.rows, base_margin)
     begin, end = model.tree_range(rounds)
     model.forest.add_margins(table, margins, begin, end, context)
-    return from_margins(model.objective, margins, transform=transform, strict_shape=strict_shape)
+    return from_margins(model, margins, transform=transform, strict_shape=strict_shape)
 
 
 def from_margins(
-    objective: str, margins: Margins, *, transform: bool, strict_shape: bool = False
+    model: Model, margins: Margins, *, transform: bool, strict_shape: bool = False
 ) -> NDArray[np.float64]:
     """Return (rows, outputs), or (rows,) for one output. It may share memory with `margins`."""
-    traits = OBJECTIVES[objective]
+    traits = OBJECTIVES[model.objective]
     if transform and traits.predicts_class:
         margins = margins.argmax(axis=0, keepdims=True).astype(np.float64)
     elif transform and traits.link != "identity":  # on a few rows, even a needless copy shows
-        margins = _core.transform(objective, margins)
+        margins = _core.transform(model.objective, margins)
+    elif transform:
+        margins = model.uncrossed(margins)
     if len(margins) == 1 and not strict_shape:
         return margins[0]
     return np.ascontiguousarray(margins.T)
@@ -92,6 +94,7 @@ def row_predictor(model: Model, params: Params) -> RowPredictor:
         model.objective,
         model.schema,
         argmax=OBJECTIVES[model.objective].predicts_class,
+        ascending=model.quantile_order,
         settle=partial(settle, model, params),
         strict=value_of(params, "unseen_categories") == "error",
     )

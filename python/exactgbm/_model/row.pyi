@@ -26,6 +26,7 @@ class RowPredictor:
         schema: Schema,
         *,
         argmax: bool = False,
+        ascending: Sequence[int] = (),
         settle: _Settle | None = None,
         strict: bool = False,
     ) -> None: ...

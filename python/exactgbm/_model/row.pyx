@@ -181,11 +181,11 @@ cdef class RowPredictor:
 
     def __cinit__(
         self, forest, begin, end, intercepts, objective, schema,
-        *, argmax=False, settle=None, strict=False,
+        *, argmax=False, ascending=(), settle=None, strict=False,
     ):
         if schema.features != forest.features:
             raise ValueError(f"the trees have {forest.features} features, not {schema.features}")
-        self.capsule = forest.row_entry(begin, end, intercepts, objective)
+        self.capsule = forest.row_entry(begin, end, intercepts, objective, ascending)
         self.entry = <RowEntry*>PyCapsule_GetPointer(self.capsule, EXACTGBM_ROW_ENTRY_CAPSULE)
         self.reader = RowReader(schema, settle, strict)
         self.features, self.outputs, self.argmax = forest.features, forest.outputs, argmax

@@ -9,7 +9,7 @@ from enum import Enum
 from typing import Any
 
 from .. import _core
-from .._basics.limits import MAX_OUTPUTS, MAX_PARALLEL_TREES, MAX_THREADS
+from .._basics.limits import MAX_OUTPUTS, MAX_PARALLEL_TREES, MAX_ROWS, MAX_THREADS
 from .domains import Choice, Directions, Domain, Flag, Groups, Integer, Metrics, Real, Reals
 from .objectives import OBJECTIVES, objectives_that_read
 
@@ -32,6 +32,7 @@ class Parameter:
     help: str
     aliases: tuple[str, ...] = ()
     metrics: tuple[str, ...] = ()  # those that read it
+    since: int = 1  # the version of the model format that first holds it
 
     @property
     def objectives(self) -> list[str]:
@@ -89,6 +90,9 @@ TABLE: dict[Scope, tuple[Parameter, ...]] = {
         Parameter("min_child_weight", 1.0, Real(0),
                   "The least H, the sum of weighted second derivatives, in each child of a split. "
                   "For squared error without weights, that is the least number of rows."),
+        Parameter("min_child_rows", 0, Integer(0, MAX_ROWS),
+                  "The least number of sampled rows in each child of a split, whatever their "
+                  "weights; see [its limit](method.md#counting-rows).", since=2),
         Parameter("min_category_rows", 300.0, Real(0),
                   "A category that weighs less than this many of a node's average rows goes with "
                   "the missing values there, unless its gradients stand out beyond chance. In a "
@@ -102,6 +106,10 @@ TABLE: dict[Scope, tuple[Parameter, ...]] = {
         Parameter("num_parallel_tree", 1, Integer(1, MAX_PARALLEL_TREES),
                   "Trees for each output in a round. They share its gradients and are averaged."),
         Parameter("subsample", 1.0, _SHARE, "The chance that a row takes part in a tree."),
+        Parameter("sampling_method", "uniform", Choice("uniform", "gradient_based"),
+                  "With `gradient_based`, `subsample` is the mean chance: [rows with larger "
+                  "gradients](method.md#sampling-by-gradient) are drawn more often, and count "
+                  "for less.", since=2),
         Parameter("colsample_bytree", 1.0, _SHARE, "The share of features that a tree may use."),
         Parameter("colsample_bylevel", 1.0, _SHARE,
                   "The share of the tree's features that may be used at each depth."),
@@ -163,7 +171,6 @@ TABLE: dict[Scope, tuple[Parameter, ...]] = {
         Parameter("device", "cpu", Choice("cpu"), "There is no GPU code."),
         Parameter("booster", "gbtree", Choice("gbtree"), "There is no dart or linear booster."),
         Parameter("process_type", "default", Choice("default"), "Trees are never refreshed."),
-        Parameter("sampling_method", "uniform", Choice("uniform"), "Rows have equal chances."),
         Parameter("multi_strategy", "one_output_per_tree", Choice("one_output_per_tree"),
                   "A leaf holds one number."),
         Parameter("lambdarank_pair_method", "topk", Choice("topk"), "Pairs are never sampled."),

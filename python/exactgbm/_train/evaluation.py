@@ -67,7 +67,8 @@ class EvaluationSet:
                 if doubts := self._margins.doubts:
                     doubts[:] = settle(model, params, doubts, f"in the set {self.name!r}, ")
                 margins = self._margins.current(context)
-            values = {name: metric.evaluate(margins, context) for name, metric in self._metrics}
+            scored = model.uncrossed(margins)
+            values = {name: metric.evaluate(scored, context) for name, metric in self._metrics}
         except ValueError as error:
             raise ValueError(f"in the evaluation set {self.name!r}: {error}") from None
         self.latest_margins = margins
@@ -81,7 +82,7 @@ class EvaluationSet:
         if self.custom_metric is None:
             return scores
         predictions = from_margins(
-            model.objective, margins.copy(), transform=not self.output_margin
+            model, margins.copy(), transform=not self.output_margin
         )
         scores = list(scores)
         for metric, value in named_values(self.custom_metric(predictions)):
@@ -102,16 +103,20 @@ class EvaluationSet:
             self._sources, self._margins, self._params = sources, None, None
         if params is self._params:
             return
-        settings = {name: value_of(params, name) for name in _METRIC_SETTINGS}
+        settings = metric_settings(params)
         if self._params is None or settings != self._settings:
             self._metrics = [
                 (name, _core.Metric(name, model.objective, settings, **targets.as_arguments()))
-                for name in _metric_names(model.objective, settings)
+                for name in metric_names(model.objective, settings)
             ]
         self._params, self._settings = params, settings
 
 
-def _metric_names(objective: str, settings: Params) -> list[str]:
+def metric_settings(params: Params) -> Params:
+    return {name: value_of(params, name) for name in _METRIC_SETTINGS}
+
+
+def metric_names(objective: str, settings: Params) -> list[str]:
     if settings["eval_metric"] or settings["disable_default_eval_metric"]:
         return settings["eval_metric"] or []
     return [_core.default_metric(objective, settings)]

@@ -98,6 +98,20 @@ def listed_folds(folds: Any, rows: int, sizes: Sizes, label: NDArray[np.float64]
     return pairs
 
 
+def row_indices(selection: Any, rows: int) -> NDArray[np.intp]:
+    indices = np.asarray(selection)
+    if indices.ndim != 1 or (indices.size and indices.dtype.kind not in "biu"):
+        raise TypeError("rows are chosen by a list of integers or by a boolean mask")
+    if indices.dtype == bool:
+        if len(indices) != rows:
+            raise ValueError(f"the mask has {len(indices)} values, but the data has {rows} rows")
+        return np.flatnonzero(indices)
+    outside = indices[(indices < -rows) | (indices >= rows)]
+    if len(outside):
+        raise ValueError(f"there is no row {outside[0]} among {rows}")
+    return indices.astype(np.intp) % max(rows, 1)
+
+
 def whole_queries(rows: Rows, sizes: Sizes, fold: int) -> Rows:
     """Return the rows with those of each query together. Refuse a part of a query."""
     if not len(sizes):

@@ -18,7 +18,7 @@ def custom_gradients(
     obj: BoundObjective, model: Model, margins: Margins, rows: TrainingSet
 ) -> tuple[Margins, Margins]:
     """Return g and h of the rows of non-zero weight. `margins` covers all rows."""
-    pair = obj(from_margins(model.objective, margins.copy(), transform=False))
+    pair = obj(from_margins(model, margins.copy(), transform=False))
     if not isinstance(pair, tuple | list) or len(pair) != 2:
         raise TypeError(f"obj must return the pair (g, h), not {type(pair).__name__}")
     g = _by_output("gradient", pair[0], margins.shape, rows)

@@ -115,8 +115,7 @@ class _Trial:
         return next((verdict for verdict in verdicts if verdict is not None), None)
 
     def _value(self, function: BoundMetric, margins: Margins) -> float:
-        objective = self._session.model.objective
-        predictions = from_margins(objective, margins.copy(), transform=not self._is_raw)
+        predictions = from_margins(self._session.model, margins.copy(), transform=not self._is_raw)
         try:
             with np.errstate(all="ignore"):
                 return dict(named_values(function(predictions)))[self._metric]

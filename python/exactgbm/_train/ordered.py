@@ -23,13 +23,14 @@ from .._model.recipe import constrained_features
 from .._params.parsing import Params
 
 
-def with_orders(data: Dataset, model: Model | None, params: Params) -> tuple[Schema | None, Ranks]:
+def with_orders(data: Dataset, model: Model | None, params: Params, start: Schema | None = None) -> tuple[Schema | None, Ranks]:
     """Return the schema to train with, and the ranks of the constrained features' codes.
 
     A feature that starts under a constraint gets all the levels of its order, in that order. So a
-    level that no row has still finds its place, and a saved model remembers the order.
+    level that no row has still finds its place, and a saved model remembers the order. `start`
+    has the codes to keep if there is no model yet.
     """
-    base = model.schema if model else None
+    base = model.schema if model else start
     own = data.features.schema
     if not params.get("monotone_constraints") or not (own.categorical or (base and base.types)):
         return base, {}

@@ -2,6 +2,7 @@
 
 import sys
 import time
+from functools import partial
 from typing import Any
 
 from .._basics.process import show
@@ -20,11 +21,22 @@ class Progress:
         if wanted:
             show(self._open)
 
-    def advance(self) -> None:
-        self._done += 1
+    def expect(self, more: int) -> None:
+        """Raise the total."""
+        self._total = (self._total or 0) + more
         if self._bar is not None:
-            show(self._bar.update)
-        elif self._due is not None and time.monotonic() >= self._due:
+            self._bar.total = self._total
+
+    def advance(self, count: int = 1) -> None:
+        self._done += count
+        if self._bar is not None:
+            show(partial(self._bar.update, count))
+        else:
+            self.refresh()
+
+    def refresh(self) -> None:
+        """Open the bar if it is due."""
+        if self._bar is None and self._due is not None and time.monotonic() >= self._due:
             show(self._open)
 
     def close(self) -> None:

@@ -34,6 +34,7 @@ class Session:
 
     Between rounds, callbacks may change the booster's parameters, its model or the data, and the
     session follows. With a `place`, `data` is a shard, and `context` reaches the other ones.
+    A new model keeps the codes of `schema`.
     """
 
     # Set by `_start`
@@ -56,9 +57,10 @@ class Session:
         obj: BoundObjective | None = None,
         evals: Sequence[EvaluationSet] = (),
         place: ShardPlace | None = None,
+        schema: Schema | None = None,
     ) -> None:
         self.state, self.data, self.context, self.obj = state, data, context, obj
-        self.evals, self._place = evals, place
+        self.evals, self._place, self._first_schema = evals, place, schema
         self.newest_trees: list[_core.Tree] = []
         self._start()
 
@@ -88,6 +90,13 @@ class Session:
             and self.data.targets is self._targets
         )
 
+    def fitted_gradients(self) -> tuple[Margins, Margins]:
+        """Return the g and h that the next round's trees will be fitted to."""
+        if self.obj is not None:
+            return self.gradients()
+        self._follow_params()
+        return self.loss.steady_gradients(self.kept_margins, self.context)[:2]
+
     # For replaying rounds that were grown before
 
     def gradients(self) -> tuple[Margins, Margins]:
@@ -108,7 +117,7 @@ class Session:
         model, params, place = self.state.model, self.state.params, self._place
         check_combination(params, custom_objective=self.obj is not None)
         self._features, self._targets = self.data.features, self.data.targets
-        schema, ranks = (place.schema, {}) if place else with_orders(self.data, model, params)
+        schema, ranks = (place.schema, {}) if place else with_orders(self.data, model, params, self._first_schema)
         self.rows = rows = self.data.training_set(
             self.context, schema, is_shard=place is not None, ranks=ranks
         )

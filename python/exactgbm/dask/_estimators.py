@@ -52,6 +52,9 @@ class _OnCluster(Estimator):
         options: dict[str, Any] = {"missing": self.missing, "feature_types": self.feature_types}
         return DaskDMatrix(self.client, X, y, **options, **info)
 
+    def _split(self, data: Any, params: dict[str, Any]) -> Any:
+        raise ValueError("validation_fraction is not supported on Dask; pass eval_set to fit")
+
     def _boost(self, *arguments: Any, **options: Any) -> Booster:
         return train(self.client, *arguments, **options)["booster"]
 

@@ -89,6 +89,7 @@ def test_neither_workers_nor_partitions_change_the_model(client, cuts):
         {"subsample": 0.5, "colsample_bynode": 0.5, "num_parallel_tree": 2, "seed": 7},
         {"monotone_constraints": [1, 0, -1, 0], "interaction_constraints": [[0], [1, 2]]},
         {"grow_policy": "lossguide", "max_leaves": 6, "max_depth": 0, "alpha": 2, "nthread": 2},
+        {"sampling_method": "gradient_based", "subsample": 0.5, "min_child_rows": 9},
         {"gamma": 5, "post_prune": True, "max_delta_step": 0.5, "eval_metric": ["mae", "mape"]},
     ],
     ids=lambda params: next(iter(params)),

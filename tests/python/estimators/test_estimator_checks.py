@@ -8,7 +8,7 @@ import exactgbm as egb
 ESTIMATORS = [
     kind(n_estimators=10, n_jobs=1)
     for kind in (egb.ExactGBMRegressor, egb.ExactGBMClassifier, egb.ExactGBMRanker)
-]
+] + [kind(effort=0.3, n_jobs=1) for kind in (egb.AutoRegressor, egb.AutoClassifier)]
 CHECKS_WITH_ROW_WEIGHTS = [
     "check_sample_weights_not_overwritten",
     "check_sample_weight_equivalence_on_dense_data",

@@ -17,7 +17,7 @@ LAYERS = [
     {"_params", "_data"},
     {"_model", "callback"},
     {"_formats", "_train"},
-    {"_inspect"},
+    {"_inspect", "_auto"},
     {"_api"},
     {"_estimators", "_plots", "cython_api", "_old_pickles"},
     {"sklearn", "dask"},

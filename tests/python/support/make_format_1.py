@@ -61,9 +61,14 @@ def predictions(booster, rows):
     }
 
 
-if __name__ == "__main__":
-    for name, booster, rows in models():
-        if not (path := FOLDER / f"{name}.json").exists():
+def add_missing(folder, entries):
+    folder.mkdir(exist_ok=True)
+    for name, booster, rows in entries:
+        if not (path := folder / f"{name}.json").exists():
             booster.save_model(path)
             expected = {"rows": rows} | predictions(booster, rows)
             path.with_suffix(".expected.json").write_text(json.dumps(expected) + "\n")
+
+
+if __name__ == "__main__":
+    add_missing(FOLDER, models())

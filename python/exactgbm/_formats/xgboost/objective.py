@@ -114,10 +114,14 @@ def base_scores(model: Model) -> Any:
     return np.clip(scores, np.finfo(np.float32).tiny, np.finfo(np.float32).max)
 
 
+def sorts_as_xgboost(model: Model) -> bool:
+    return model.quantile_order == list(range(model.outputs))
+
+
 def write_objective(model: Model) -> dict[str, Any]:
     params = model.objective_params
     name = model.objective
-    if name == "reg:quantileerror" and model.outputs > 1:
+    if name == "reg:quantileerror" and model.outputs > 1 and not sorts_as_xgboost(model):
         # From 3.4 on XGBoost sorts each row's quantiles. As plain targets they stay in place.
         name, params = "reg:squarederror", {"scale_pos_weight": 1.0}
     elif name == "reg:squaredlogerror":

@@ -69,11 +69,7 @@ def _read_learner(learner: dict[str, Any], version: tuple[int, ...], caveat: Cav
         attributes["xgboost_params"] = json.dumps(foreign_params, sort_keys=True)
     _check_best_round(model, caveat)
     restore_estimator(model, caveat)
-    if objective == "reg:quantileerror" and model.outputs > 1 and version >= (3, 4):
-        caveat(
-            "XGBoost sorts each row's predicted quantiles, and exactgbm does not; where they "
-            "cross, numpy.sort(predictions, axis=1) gives XGBoost's"
-        )
+    model.sorts_quantiles = len(params.get("quantile_alpha", ())) > 1 and version >= (3, 4)
     return model
 
 

@@ -16,7 +16,7 @@ from ..._params.objectives import is_multiclass
 from ..document import Caveat
 from ..levels import FEW_LEVELS, is_utf8, unused_named
 from .categories import can_write, write_levels
-from .objective import base_scores, intercept_of, shortest, write_objective
+from .objective import base_scores, intercept_of, shortest, sorts_as_xgboost, write_objective
 from .trees import write_tree
 
 _VERSION = (3, 4, 0)
@@ -45,6 +45,8 @@ def write(model: Model, caveat: Caveat, *, category_names: bool = True) -> bytes
     scores = base_scores(model)
     _check_margins(model, scores, arrays, owners, caveat)
     _check_inputs(model, arrays, caveat)
+    if model.sorts_quantiles and not sorts_as_xgboost(model):
+        caveat("XGBoost will not sort each row's quantiles, since quantile_alpha does not ascend")
     unused = unused_named(schema, list(itertools.chain.from_iterable(kept)))
     codes, cats = _plan_categories(schema, unused, category_names, caveat)
 

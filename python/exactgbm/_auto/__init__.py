@@ -1,0 +1,1 @@
+"""Choosing settings by cross-validation, and mixing the best into one model."""
