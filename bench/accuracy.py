@@ -55,7 +55,9 @@ LIBRARIES: dict[str, Callable[[bool, list[str]], Any]] = {
     "auto": lambda classifies, _: of(exactgbm, "Auto", classifies, n_jobs=1),
     "catboost": new_catboost,
     "lightgbm": lambda classifies, _: of(lightgbm, "LGBM", classifies, n_jobs=1, verbose=-1),
-    "xgboost": lambda classifies, _: of(xgboost, "XGB", classifies, n_jobs=1, enable_categorical=True),
+    "xgboost": lambda classifies, _: of(
+        xgboost, "XGB", classifies, n_jobs=1, enable_categorical=True
+    ),
     "exactgbm": lambda classifies, _: of(exactgbm, "ExactGBM", classifies, n_jobs=1),
     "auto-after-target-encoder": new_encoded,
 }
@@ -96,7 +98,16 @@ def measure(name: str, libraries: list[str]) -> dict[str, Any]:
 
 def print_summary(results: list[dict[str, Any]], libraries: list[str]) -> None:
     print("\nGeometric means of the ratios to CatBoost.\n")
-    timing.print_header("Library", "Loss", "Tables won", "Worst", "Time", "Size", "Prediction time", "Calibration error")
+    timing.print_header(
+        "Library",
+        "Loss",
+        "Tables won",
+        "Worst",
+        "Time",
+        "Size",
+        "Prediction time",
+        "Calibration error",
+    )
     for library in libraries:
         loss, *others = (
             [its[library][key] / its["catboost"][key] for its in results]
@@ -120,9 +131,19 @@ def main() -> None:
     with ProcessPoolExecutor(options.threads, spawn) as pool:
         for result in pool.map(partial(measure, libraries=options.libraries), names):
             results.append(result)
-            cells = (f"{result[its]['loss']:.5g} ({result[its]['seconds']:.1f} s)" for its in options.libraries)
+            cells = (
+                f"{result[its]['loss']:.5g} ({result[its]['seconds']:.1f} s)"
+                for its in options.libraries
+            )
             coverage = result.get("auto", {}).get("coverage")
-            timing.print_row([result["table"], f"{result['rows']:,}", *cells, f"{coverage:.1%}" if coverage else ""])
+            timing.print_row(
+                [
+                    result["table"],
+                    f"{result['rows']:,}",
+                    *cells,
+                    f"{coverage:.1%}" if coverage else "",
+                ]
+            )
     if "catboost" in options.libraries:
         print_summary(results, options.libraries)
     timing.write_json(options, results)

@@ -36,7 +36,10 @@ def named(*names):
 
 # By title: an opening line, and the objects by name.
 SECTIONS = {
-    "Training": ("[Parameters](parameters.md) lists what `params` may hold.", named("train", "auto_train", "cv", "CrossValidation")),
+    "Training": (
+        "[Parameters](parameters.md) lists what `params` may hold.",
+        named("train", "auto_train", "cv", "CrossValidation"),
+    ),
     "Data": (
         "See [Data and missing values](data.md).",
         named("DMatrix", "QuantileDMatrix", "DataIter", "ExtMemQuantileDMatrix"),
@@ -54,7 +57,13 @@ SECTIONS = {
     "Estimators": (
         "See [scikit-learn](scikit-learn.md). `XGBRegressor`, `XGBClassifier` and `XGBRanker` are "
         "the same classes.\nAll are in `exactgbm.sklearn` too.",
-        named("ExactGBMRegressor", "ExactGBMClassifier", "ExactGBMRanker", "AutoRegressor", "AutoClassifier"),
+        named(
+            "ExactGBMRegressor",
+            "ExactGBMClassifier",
+            "ExactGBMRanker",
+            "AutoRegressor",
+            "AutoClassifier",
+        ),
     ),
     "Dask": (
         "See [Dask](dask.md). `DaskXGBRegressor`, `DaskXGBClassifier` and `DaskXGBRanker` are the "

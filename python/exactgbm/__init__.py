@@ -47,7 +47,10 @@ _ESTIMATORS = [
 ] + ["AutoClassifier", "AutoRegressor"]
 
 # Users get these and never make them, so they are not listed. Pickles find them here.
-_RESULTS = {its.__name__: its for its in (_Audit, _GainCurve, _ObjectiveTrace, _Fold, _Folds, _CrossValidation)}
+_RESULTS = {
+    its.__name__: its
+    for its in (_Audit, _GainCurve, _ObjectiveTrace, _Fold, _Folds, _CrossValidation)
+}
 
 if _typing.TYPE_CHECKING:
     from .sklearn import *  # noqa: F403

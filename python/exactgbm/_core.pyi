@@ -83,7 +83,12 @@ class Forest:
         self, table: Table, begin: int, end: int, context: Context
     ) -> NDArray[np.float64]: ...
     def row_entry(
-        self, begin: int, end: int, intercepts: list[float], objective: str | None, ascending: Sequence[int] = ()
+        self,
+        begin: int,
+        end: int,
+        intercepts: list[float],
+        objective: str | None,
+        ascending: Sequence[int] = (),
     ) -> object: ...
     def leaves(self, table: Table, begin: int, end: int, context: Context) -> NDArray[np.int32]: ...
 

@@ -62,16 +62,22 @@ def auto_train(
         cv,
         groups,
         checked("effort", effort, Real(0.1, 100)),
-        None if num_boost_round is None else checked("num_boost_round", num_boost_round, Integer(0)),
+        None
+        if num_boost_round is None
+        else checked("num_boost_round", num_boost_round, Integer(0)),
         checked("early_stopping_rounds", early_stopping_rounds or 0, Integer(0)) or None,
     )
-    seconds = math.inf if time_limit is None else checked("time_limit", time_limit, Real(0, above=True))
+    seconds = (
+        math.inf if time_limit is None else checked("time_limit", time_limit, Real(0, above=True))
+    )
 
     def objective_for(data: Dataset) -> BoundObjective | None:
         return bound(obj, matrix_of(data, DMatrix))
 
     with closing(Progress(0, progress, "fit")) as bar:
-        resources = Resources(state.threads(), bar, objective_for, obj is not None, started + seconds)
+        resources = Resources(
+            state.threads(), bar, objective_for, obj is not None, started + seconds
+        )
         result = fit(dataset_of(dtrain), request, resources)
     state.load(result.model)
     warn_if_nothing_was_learnt(result.model)

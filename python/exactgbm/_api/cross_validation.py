@@ -69,9 +69,9 @@ class Folds:
 class CrossValidation(NamedTuple):
     """What `cv` returns with `return_folds=True`.
 
-    `scores` is its usual result. `boosters` has each fold's model, which predicts with the rounds up
-    to the best after early stopping. `predictions` has each row's, by the model that did not see it:
-    NaN for a row in no test fold, and that of the last for a row in several.
+    `scores` is its usual result. `boosters` has each fold's model, which predicts with the rounds
+    up to the best after early stopping. `predictions` has each row's, by the model that did not see
+    it: NaN for a row in no test fold, and that of the last for a row in several.
     """
 
     scores: Any

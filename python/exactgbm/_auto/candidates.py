@@ -9,13 +9,26 @@ from .._params.parsing import Params
 from .problem import FEW_LEVELS, Problem
 from .trial import Candidate
 
-_USUAL: Params = {"eta": 0.1, "subsample": 0.7, "colsample_bynode": 0.5, "lambda": 1.0, "min_child_weight": 1.0}
+_USUAL: Params = {
+    "eta": 0.1,
+    "subsample": 0.7,
+    "colsample_bynode": 0.5,
+    "lambda": 1.0,
+    "min_child_weight": 1.0,
+}
 # Each with the most levels of a feature that it splits on.
 _SETTINGS: list[tuple[Params, float]] = [
     ({"max_depth": 0, "grow_policy": "lossguide", "min_child_weight": 0.5}, math.inf),
     ({"max_depth": 8, "subsample": 0.85, "colsample_bynode": 0.7}, 256),
     (
-        {"max_depth": 7, "subsample": 0.6, "colsample_bytree": 0.6, "colsample_bynode": 0.4, "lambda": 5.0, "min_category_rows": 0.0},
+        {
+            "max_depth": 7,
+            "subsample": 0.6,
+            "colsample_bytree": 0.6,
+            "colsample_bynode": 0.4,
+            "lambda": 5.0,
+            "min_category_rows": 0.0,
+        },
         FEW_LEVELS,
     ),
     ({"max_depth": 2, "eta": 0.2, "lambda": 5.0}, FEW_LEVELS),
@@ -35,7 +48,9 @@ def candidates_for(
     rows, given = problem.data.rows, problem.params
     # Penalties count in rows, even where the weights were scaled to add up to 1.
     row_weight = min(problem.whole.kept_weight / rows, 1.0)
-    most_levels = max((problem.schema.level_counts[its] for its in problem.many_levelled), default=0)
+    most_levels = max(
+        (problem.schema.level_counts[its] for its in problem.many_levelled), default=0
+    )
     candidates: list[Candidate] = []
     for setting, levels in _SETTINGS:
         params = _USUAL | setting
@@ -52,7 +67,14 @@ def candidates_for(
         params |= given
         limit = round(_LONGEST_PATH / max(params["eta"], 0.005)) if rounds is None else rounds
         stops_early = rounds is None or patience is not None
-        candidate = Candidate(params, limit, levels if levels < most_levels else math.inf, stops_early, rounds is not None, patience)
+        candidate = Candidate(
+            params,
+            limit,
+            levels if levels < most_levels else math.inf,
+            stops_early,
+            rounds is not None,
+            patience,
+        )
         if candidate not in candidates:
             candidates.append(candidate)
     return candidates
@@ -63,4 +85,8 @@ def _with_given_shape(params: Params, given: Params) -> Params:
     own = {name: params[name] for name in params.keys() - {"max_leaves", "grow_policy"}}
     if given.get("max_leaves"):
         return own | {"max_depth": 0, "grow_policy": "lossguide"}
-    return own | {"max_depth": params["max_depth"] or 6} | ({"max_leaves": 64} if given.get("max_depth") == 0 and "max_leaves" not in given else {})
+    return (
+        own
+        | {"max_depth": params["max_depth"] or 6}
+        | ({"max_leaves": 64} if given.get("max_depth") == 0 and "max_leaves" not in given else {})
+    )

@@ -65,10 +65,15 @@ def fit(data: Dataset, request: Request, resources: Resources) -> Fit:
 
 def _described(problem: Problem, entrant: Entrant) -> dict[str, Any]:
     schema, candidate = problem.schema, entrant.candidate
-    hidden = [its for its in problem.many_levelled if schema.level_counts[its] > candidate.most_levels]
+    hidden = [
+        its for its in problem.many_levelled if schema.level_counts[its] > candidate.most_levels
+    ]
     names: Any = schema.names or range(schema.features)
     return {
-        "params": {name: candidate.params[name] for name in sorted(candidate.params.keys() - problem.params.keys())},
+        "params": {
+            name: candidate.params[name]
+            for name in sorted(candidate.params.keys() - problem.params.keys())
+        },
         "rounds": entrant.members[0].rounds,
         "share": entrant.share,
         "refitted": entrant.members[0].fold is problem.whole,

@@ -16,8 +16,15 @@ _USUAL_FOLDS = 5
 
 def fold_rows(targets: Targets, cv: Any, groups: Any, seed: int) -> list[tuple[Rows, Rows]]:
     """Return the training rows and the held-out ones of each, counted among those with weight."""
-    units, queries = None if groups is None else read_groups(groups, targets.rows), query_numbers(targets)
-    if units is not None and queries is not None and len(np.unique(units * len(units) + queries)) > queries[-1] + 1:
+    units, queries = (
+        None if groups is None else read_groups(groups, targets.rows),
+        query_numbers(targets),
+    )
+    if (
+        units is not None
+        and queries is not None
+        and len(np.unique(units * len(units) + queries)) > queries[-1] + 1
+    ):
         raise ValueError("groups must give all the rows of a query the same group")
     units = queries if units is None else units
     weighted = targets.weighted_rows()
@@ -40,11 +47,17 @@ def _dealt(targets: Targets, units: Rows | None, count: int, seed: int) -> list[
     return [(np.flatnonzero(parts != part), np.flatnonzero(parts == part)) for part in range(count)]
 
 
-def _given(targets: Targets, cv: Any, groups: Any, weighted: Rows | None) -> list[tuple[Rows, Rows]]:
+def _given(
+    targets: Targets, cv: Any, groups: Any, weighted: Rows | None
+) -> list[tuple[Rows, Rows]]:
     rows, starts = targets.rows, targets.group_starts
     sizes = np.empty(0, np.int64) if starts is None else np.diff(starts)
     if hasattr(cv, "split"):
-        labels = None if targets.label is None else np.squeeze(targets.label.T, 1 if len(targets.label) == 1 else ())
+        labels = (
+            None
+            if targets.label is None
+            else np.squeeze(targets.label.T, 1 if len(targets.label) == 1 else ())
+        )
         cv = cv.split(np.empty((rows, 1)), labels, groups)
     place = np.arange(rows)
     if weighted is not None:

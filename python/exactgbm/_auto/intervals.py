@@ -33,14 +33,21 @@ from .trial import Candidate, Resources, run_trial
 
 ATTRIBUTE = "intervals"
 
-_SPREAD = {"objective": "reg:gamma", "eta": 0.15, "max_depth": 3, "min_child_weight": 30.0, "lambda": 10.0, "colsample_bynode": 0.7}
+_SPREAD = {
+    "objective": "reg:gamma",
+    "eta": 0.15,
+    "max_depth": 3,
+    "min_child_weight": 30.0,
+    "lambda": 10.0,
+    "colsample_bynode": 0.7,
+}
 _FOLDS, _MOST_ROUNDS, _MOST_ROWS = 3, 120, 30_000
 # Added to each error, as a share of their mean, so that no spread comes near 0.
 _FLOOR = 0.05
 _STORED_SCORES = 1000
-# The closer a model fits its own rows, the more it gains from further ones: by this share of the gap
-# between its errors in and out of fold. Without that, 90% intervals covered 91% on average over 26
-# real and generated tables, and up to 93.4%.
+# The closer a model fits its own rows, the more it gains from further ones: by this share of the
+# gap between its errors in and out of fold. Without that, 90% intervals covered 91% on average over
+# 26 real and generated tables, and up to 93.4%.
 _REFIT_GAIN = 0.08
 
 
@@ -50,14 +57,18 @@ class Intervals:
     scores: Floats  # ascending errors over their spreads: all of them, or evenly spaced ones
     rows: int  # how many there were
 
-    def half_widths(self, cells: Cells, predictions: Floats, coverage: float, threads: int) -> Floats:
+    def half_widths(
+        self, cells: Cells, predictions: Floats, coverage: float, threads: int
+    ) -> Floats:
         """They are infinite if there were too few rows to promise that much."""
         rank = math.ceil(coverage * (self.rows + 1) - 1e-9)
         if rank > self.rows:
             return np.full(len(predictions), np.inf)
         place = math.ceil((max(rank, 1) - 1) * (len(self.scores) - 1) / max(self.rows - 1, 1))
         table, context = _beside(cells, predictions).table(), _core.Context(threads)
-        spreads = prediction.values(self.spread, table, None, None, context, transform=True, strict_shape=False)
+        spreads = prediction.values(
+            self.spread, table, None, None, context, transform=True, strict_shape=False
+        )
         return spreads * self.scores[place]
 
     def as_text(self) -> str:
@@ -80,7 +91,9 @@ def intervals_from(text: str) -> Intervals:
     return Intervals(spread, scores, rows)
 
 
-def fit_intervals(data: Dataset, model: Model, predictions: Floats, resources: Resources) -> Intervals | None:
+def fit_intervals(
+    data: Dataset, model: Model, predictions: Floats, resources: Resources
+) -> Intervals | None:
     """`predictions` are out of fold, or NaN. It takes two of them."""
     assert data.targets.label is not None
     rows = np.flatnonzero(np.isfinite(predictions))
@@ -105,10 +118,12 @@ def fit_intervals(data: Dataset, model: Model, predictions: Floats, resources: R
 
 
 def _gain_of_refit(model: Model, sample: Dataset, fold_error: float, threads: int) -> float:
-    """Estimate the model's error on new rows over that of the folds, which had fewer to learn from."""
+    """Estimate the model's error on new rows over that of the folds, which learnt from fewer."""
     assert sample.targets.label is not None
     table, base_margin = as_table(sample, model.schema), sample.targets.base_margin
-    fitted = prediction.values(model, table, base_margin, None, _core.Context(threads), transform=True, strict_shape=False)
+    fitted = prediction.values(
+        model, table, base_margin, None, _core.Context(threads), transform=True, strict_shape=False
+    )
     own_error = math.fsum(np.abs(sample.targets.label[0] - fitted)) / sample.rows
     return 1 - _REFIT_GAIN * max(1 - own_error / fold_error, 0)
 
@@ -120,7 +135,11 @@ def _spread_features(features: Features, schema: Schema, predictions: Floats) ->
     if many:
         nothing = (np.full(cells.rows, np.nan) for _ in many)
         cells = cells.replaced(many, nothing, reuse=False)
-    types = {its: FeatureType(Kind.CODE, range(counts[its])) for its in schema.categorical if its not in many}
+    types = {
+        its: FeatureType(Kind.CODE, range(counts[its]))
+        for its in schema.categorical
+        if its not in many
+    }
     return Features(_beside(cells, predictions), Schema(schema.features + 1, types=types))
 
 
@@ -130,5 +149,7 @@ def _beside(cells: Cells, column: NDArray[Any]) -> Cells:
     from scipy import sparse
 
     # Made from its entries, so that a prediction of 0 is not absent.
-    own = sparse.csr_array((column, np.zeros(len(column), np.int32), np.arange(len(column) + 1)), (len(column), 1))
+    own = sparse.csr_array(
+        (column, np.zeros(len(column), np.int32), np.arange(len(column) + 1)), (len(column), 1)
+    )
     return replace(cells, matrix=sparse.hstack([cells.matrix, own], "csr"))

@@ -36,7 +36,9 @@ class LevelEffects:
     def step(self, g: Margins, h: Margins, rate: float, kept: Margins, held: Margins) -> None:
         """Move part of the way to the best effects, and with them both sets of margins."""
         values, self.covers = self.values.copy(), self.covers.copy()
-        for output, (effects, own_g, own_h) in enumerate(zip(values, g, np.maximum(h, 0), strict=True)):
+        for output, (effects, own_g, own_h) in enumerate(
+            zip(values, g, np.maximum(h, 0), strict=True)
+        ):
             covers = self.covers[output] = np.bincount(self._kept_codes, own_h, len(effects))
             pulls = effects * covers - np.bincount(self._kept_codes, own_g, len(effects))
             penalty = self._penalty(output, pulls, covers, _total(own_g * own_g))
@@ -65,7 +67,11 @@ class LevelEffects:
 
 
 def as_stumps(
-    effects: NDArray[np.float64], covers: NDArray[np.float64], output: int, feature: int, features: int
+    effects: NDArray[np.float64],
+    covers: NDArray[np.float64],
+    output: int,
+    feature: int,
+    features: int,
 ) -> tuple[float, list[_core.Tree]]:
     """Return a constant and trees of one split, which add up to the effects, rounded.
 

@@ -29,16 +29,22 @@ def merged(problem: Problem, entrants: list[Entrant]) -> Model:
     model = first.select([])
     model.schema, model.has_gaps = problem.schema, True
     if any(member.model.intercepts != first.intercepts for member in members):
-        model.intercepts = mixed([np.array(its.model.intercepts) for its in members], shares).tolist()
+        model.intercepts = mixed(
+            [np.array(its.model.intercepts) for its in members], shares
+        ).tolist()
     parallel = first.rounds[0].end // model.outputs if first.rounds else 1
     for place, feature in enumerate(problem.many_levelled):
         effects = mixed([member.effects[place] for member in members], shares)
         covers = mixed([member.covers[place] for member in members], shares)
         by_output = []
         for output in range(model.outputs):
-            constant, stumps = as_stumps(effects[output], covers[output], output, feature, problem.schema.features)
+            constant, stumps = as_stumps(
+                effects[output], covers[output], output, feature, problem.schema.features
+            )
             # A base_margin replaces the intercept, so the constant must be a tree.
-            by_output.append([_leaf(model, output, constant), *stumps] if constant or stumps else [])
+            by_output.append(
+                [_leaf(model, output, constant), *stumps] if constant or stumps else []
+            )
         _add_in_rounds(model, by_output, parallel)
     for member, share in zip(members, shares, strict=True):
         rounds = zip(member.model.trees_by_round(), member.model.rounds, strict=True)

@@ -45,7 +45,9 @@ class Problem:
         self.data, self.params = data, params
         self.schema = with_orders(data, None, params)[0] or data.training_schema()
         objective, settings = value_of(params, "objective"), metric_settings(params)
-        self.metric = (metric_names(objective, settings) or [_core.default_metric(objective, settings)])[-1]
+        self.metric = (
+            metric_names(objective, settings) or [_core.default_metric(objective, settings)]
+        )[-1]
         constrained = constrained_features(params, self.schema)
         self.many_levelled = [
             feature
@@ -69,7 +71,13 @@ class Problem:
 
     def check(self, obj: BoundObjective | None, threads: int) -> None:
         """Refuse bad labels or parameters by the rows and the columns of the whole table."""
-        Session(BoosterState(self.params), self.data, _core.Context(threads), obj=obj, schema=self.schema)
+        Session(
+            BoosterState(self.params),
+            self.data,
+            _core.Context(threads),
+            obj=obj,
+            schema=self.schema,
+        )
         self.loss_of(self.whole.kept)
 
     def loss_of(self, rows: Rows) -> Loss:

@@ -57,7 +57,10 @@ def cross_validate(problem: Problem, candidates: list[Candidate], resources: Res
         entrants = _weighed(problem, entrants, _LEAST_SHARE_TO_GO_ON, context)
         _try_on(problem, others, entrants, resources)
     entrants = _weighed(problem, entrants, _LEAST_SHARE, context)
-    rows, margins = _held_rows(entrants[0]), mixed(list(map(_held_margins, entrants)), [its.share for its in entrants])
+    rows, margins = (
+        _held_rows(entrants[0]),
+        mixed(list(map(_held_margins, entrants)), [its.share for its in entrants]),
+    )
     loss = problem.loss_of(rows)
     score = loss.sign * loss(entrants[0].members[0].model.uncrossed(margins), context)
     return Outcome(entrants, rows, margins, score)
@@ -101,7 +104,9 @@ def _screen(
         if entrants and time.monotonic() > end:
             break
         # The first may take all the time: one finished candidate beats four that have just begun.
-        members = run_trial(problem, folds, candidate, resources, end if entrants else resources.deadline)
+        members = run_trial(
+            problem, folds, candidate, resources, end if entrants else resources.deadline
+        )
         entrants.append(Entrant(candidate, members))
         resources.bar.advance(len(folds))
     for fold in folds:
@@ -119,7 +124,9 @@ def _try_on(
         for entrant in entrants:
             if time.monotonic() > end:
                 return
-            fixed = replace(entrant.candidate, most_rounds=entrant.members[0].rounds, stops_early=False)
+            fixed = replace(
+                entrant.candidate, most_rounds=entrant.members[0].rounds, stops_early=False
+            )
             members += run_trial(problem, [fold], fixed, resources, end)
             if members[-1].rounds < fixed.most_rounds:
                 return

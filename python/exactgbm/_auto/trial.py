@@ -80,7 +80,12 @@ class _FoldRun:
         base_margin = fold.held_out()[1].base_margin if len(fold.held) else None
         self._held = self._model.start_margins(len(fold.held), base_margin)
         self._effects = [
-            LevelEffects(codes[fold.kept], codes[fold.held], problem.schema.level_counts[feature], self._model.outputs)
+            LevelEffects(
+                codes[fold.kept],
+                codes[fold.held],
+                problem.schema.level_counts[feature],
+                self._model.outputs,
+            )
             for feature, codes in zip(problem.many_levelled, problem.codes, strict=True)
         ]
 
@@ -99,20 +104,29 @@ class _FoldRun:
         return loss(self._held, self._context)
 
     def as_member(self) -> Member:
-        effects, covers = [its.values for its in self._effects], [its.covers for its in self._effects]
+        effects, covers = (
+            [its.values for its in self._effects],
+            [its.covers for its in self._effects],
+        )
         rounds = len(self._model.rounds)
         return Member(self._fold, self._model, rounds, self._held.copy(), effects, covers)
 
 
 def run_trial(
-    problem: Problem, folds: Sequence[Fold], candidate: Candidate, resources: Resources, until: float
+    problem: Problem,
+    folds: Sequence[Fold],
+    candidate: Candidate,
+    resources: Resources,
+    until: float,
 ) -> list[Member]:
     """Return each fold at the best round. It ends soon after the time `until`."""
     cells = problem.data.rows * problem.schema.features
     teams = _core.count_teams(resources.threads, len(folds), cells)
     if resources.has_custom_objective:  # it may not expect to be called from several threads
         teams = 1
-    runs = [_FoldRun(problem, fold, candidate, resources, resources.threads // teams) for fold in folds]
+    runs = [
+        _FoldRun(problem, fold, candidate, resources, resources.threads // teams) for fold in folds
+    ]
     with ThreadPoolExecutor(teams) if teams > 1 else nullcontext() as pool:
         each: Any = pool.map if pool else map
 
@@ -135,7 +149,8 @@ def _follow_curve(
 ) -> list[Member]:
     eta = min(max(value_of(candidate.params, "eta"), 0.005), 1)
     stride = max(round(_STRIDE / eta), 1)
-    best, best_loss = [], math.inf
+    best: list[Member] = []
+    best_loss = math.inf
     done, last_progress, loss_then = 0, 0, math.inf
     while done < candidate.most_rounds:
         rounds = min(stride, candidate.most_rounds - done)

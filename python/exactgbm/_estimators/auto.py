@@ -93,7 +93,13 @@ class AutoRegressor(_Automatic, ExactGBMRegressor):
     """
 
     def fit(  # type: ignore[override]
-        self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None, base_margin: Any = None
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        groups: Any = None,
+        base_margin: Any = None,
     ) -> Self:
         """Train, and return the estimator. Rows of one of the `groups` stay in one fold."""
         started, params = time.monotonic(), self.get_xgb_params()
@@ -102,10 +108,18 @@ class AutoRegressor(_Automatic, ExactGBMRegressor):
         model = model_of(booster)
         if model.outputs == 1:
             deadline = started + (self.time_limit or math.inf)
-            resources = Resources(state_of(booster).threads(), Progress(None, False), deadline=deadline)
-            found = intervals.fit_intervals(dataset_of(dtrain), model, report["predictions"], resources)
+            resources = Resources(
+                state_of(booster).threads(), Progress(None, False), deadline=deadline
+            )
+            found = intervals.fit_intervals(
+                dataset_of(dtrain), model, report["predictions"], resources
+            )
             booster.set_attr(**{intervals.ATTRIBUTE: found and found.as_text()})
-        self._booster, self.evals_result_, self.oof_predictions_ = booster, {}, report["predictions"]
+        self._booster, self.evals_result_, self.oof_predictions_ = (
+            booster,
+            {},
+            report["predictions"],
+        )
         return self
 
     def predict_interval(
@@ -141,10 +155,18 @@ class AutoClassifier(_Automatic, ExactGBMClassifier):
     """
 
     def fit(  # type: ignore[override]
-        self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None, base_margin: Any = None
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        groups: Any = None,
+        base_margin: Any = None,
     ) -> Self:
         """Train, and return the estimator. Rows of one of the `groups` stay in one fold."""
-        params, dtrain, classes = self._task(X, y, None, weight=sample_weight, base_margin=base_margin)
+        params, dtrain, classes = self._task(
+            X, y, None, weight=sample_weight, base_margin=base_margin
+        )
         self._booster, report = self._choose(params, dtrain, groups, as_attribute(classes))
         self.classes_, self.evals_result_ = classes, {}
         self.oof_predictions_ = probabilities(params["objective"], report["margins"])

@@ -77,7 +77,9 @@ class ExactGBMClassifier(ClassifierMixin, Estimator):
         `xgb_model`, the classes are that model's, and `y` may lack some.
         """
         earlier = earlier_booster(xgb_model)
-        params, dtrain, classes = self._task(X, y, earlier, weight=sample_weight, base_margin=base_margin)
+        params, dtrain, classes = self._task(
+            X, y, earlier, weight=sample_weight, base_margin=base_margin
+        )
 
         def matrix(X: Any, y: Any, **info: Any) -> DMatrix:
             return self._matrix(X, self._encoded(self._labels(y), classes), **info)

@@ -106,7 +106,12 @@ def write(model: Model, caveat: Caveat) -> bytes:
     margin = graph.add("Add", sums, model.intercepts, name="margin")
     linked = _add_link(graph, model.objective, margin)
     if model.sorts_quantiles:
-        linked = graph.add("Gather", graph.sort_rows(linked, model.outputs), np.argsort(model.quantile_order), axis=1)
+        linked = graph.add(
+            "Gather",
+            graph.sort_rows(linked, model.outputs),
+            np.argsort(model.quantile_order),
+            axis=1,
+        )
     graph.add("Identity", linked, name="prediction")
 
     helper = graph.onnx.helper

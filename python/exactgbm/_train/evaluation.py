@@ -81,9 +81,7 @@ class EvaluationSet:
         """Return the built-in scores of these margins, followed by those of `custom_metric`."""
         if self.custom_metric is None:
             return scores
-        predictions = from_margins(
-            model, margins.copy(), transform=not self.output_margin
-        )
+        predictions = from_margins(model, margins.copy(), transform=not self.output_margin)
         scores = list(scores)
         for metric, value in named_values(self.custom_metric(predictions)):
             if any(metric == taken for _, taken, _ in scores):

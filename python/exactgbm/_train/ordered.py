@@ -23,7 +23,9 @@ from .._model.recipe import constrained_features
 from .._params.parsing import Params
 
 
-def with_orders(data: Dataset, model: Model | None, params: Params, start: Schema | None = None) -> tuple[Schema | None, Ranks]:
+def with_orders(
+    data: Dataset, model: Model | None, params: Params, start: Schema | None = None
+) -> tuple[Schema | None, Ranks]:
     """Return the schema to train with, and the ranks of the constrained features' codes.
 
     A feature that starts under a constraint gets all the levels of its order, in that order. So a

@@ -117,7 +117,11 @@ class Session:
         model, params, place = self.state.model, self.state.params, self._place
         check_combination(params, custom_objective=self.obj is not None)
         self._features, self._targets = self.data.features, self.data.targets
-        schema, ranks = (place.schema, {}) if place else with_orders(self.data, model, params, self._first_schema)
+        schema, ranks = (
+            (place.schema, {})
+            if place
+            else with_orders(self.data, model, params, self._first_schema)
+        )
         self.rows = rows = self.data.training_set(
             self.context, schema, is_shard=place is not None, ranks=ranks
         )

@@ -115,14 +115,20 @@ def test_weights_margins_sparse_input_and_a_custom_objective():
     weight = np.arange(300) % 3
     booster, report = fitted({}, egb.DMatrix(x, y, weight=weight))
     kept = weight > 0
-    assert booster.save_raw() == fitted({}, egb.DMatrix(x[kept], y[kept], weight=weight[kept]))[0].save_raw()
+    assert (
+        booster.save_raw()
+        == fitted({}, egb.DMatrix(x[kept], y[kept], weight=weight[kept]))[0].save_raw()
+    )
     assert_array_equal(np.isnan(report["predictions"]), ~kept)
     assert fitted({}, egb.DMatrix(x, y, weight=np.full(300, 1 / 300)))[1]["score"] < 0.9 * y.std()
     offset = 100.0 * weight
     assert fitted({}, egb.DMatrix(x, y + offset, base_margin=offset))[1]["score"] < 0.9 * y.std()
     assert fitted({}, egb.DMatrix(x, y), obj=squared_error)[1]["score"] < 0.9 * y.std()
     x = np.nan_to_num(x)
-    assert fitted({}, egb.DMatrix(scipy.sparse.csr_array(x), y))[0].save_raw() == fitted({}, egb.DMatrix(x, y))[0].save_raw()
+    assert (
+        fitted({}, egb.DMatrix(scipy.sparse.csr_array(x), y))[0].save_raw()
+        == fitted({}, egb.DMatrix(x, y))[0].save_raw()
+    )
 
 
 def test_folds_respect_classes_groups_and_queries():
@@ -166,16 +172,25 @@ def test_many_levels_are_learnt_and_do_not_leak():
 def test_the_result_is_an_ordinary_booster():
     x, y = customers(2000, levels=200)
     x["size"] = x["size"].astype(np.float32)
-    booster, _ = fitted({"objective": "multi:softprob", "num_class": 3}, egb.DMatrix(x, np.digitize(y, [-1, 1])))
+    booster, _ = fitted(
+        {"objective": "multi:softprob", "num_class": 3}, egb.DMatrix(x, np.digitize(y, [-1, 1]))
+    )
     expected, margins = booster.predict(x), booster.predict(x, output_margin=True)
     assert_array_equal(booster.predict_row(x.iloc[0].to_dict()), expected[0])
-    assert_allclose(booster.predict(x[:20], pred_contribs=True).sum(axis=2), margins[:20], atol=1e-9)
+    assert_allclose(
+        booster.predict(x[:20], pred_contribs=True).sum(axis=2), margins[:20], atol=1e-9
+    )
     theirs = xgboost.Booster(model_file=booster.save_raw("xgboost"))
     assert_allclose(theirs.inplace_predict(x.astype({"customer": "category"})), expected, atol=1e-5)
     session = onnxruntime.InferenceSession(bytes(booster.save_raw("onnx")))
-    inputs = {"size": x[["size"]].to_numpy(np.float64), "customer": x[["customer"]].to_numpy(object)}
+    inputs = {
+        "size": x[["size"]].to_numpy(np.float64),
+        "customer": x[["customer"]].to_numpy(object),
+    }
     assert_allclose(session.run(["prediction"], inputs)[0], expected, atol=1e-12)
-    assert_array_equal(*(booster.predict_row({"size": 0, "customer": its}) for its in ("new", None)))
+    assert_array_equal(
+        *(booster.predict_row({"size": 0, "customer": its}) for its in ("new", None))
+    )
     further = egb.train({}, egb.DMatrix(x, np.digitize(y, [-1, 1])), 1, xgb_model=booster)
     assert further.num_boosted_rounds() == booster.num_boosted_rounds() + 1
 

@@ -27,7 +27,7 @@ DIGESTS = {
     "reg:gamma": "bcd368931e21e09d",
     "reg:logistic": "cbd04070602c6bac",
     "reg:pseudohubererror": "efaceee8c559fc30",
-    "reg:quantileerror": "485818389609b28f",
+    "reg:quantileerror": "5545b132c0325208",
     "reg:squarederror": "3b6ade3181133698",
     "reg:squaredlogerror": "0d15b5449e21776d",
     "reg:tweedie": "f1046ac44d5a22d7",

@@ -15,7 +15,9 @@ def test_the_sums_are_unbiased_and_far_steadier_than_uniform_ones():
 
     def roots(params):
         with pytest.warns(UserWarning, match="no tree split"):
-            booster = egb.train(params | {"eta": 1, "lambda": 0}, dtrain, 200, obj=lambda *_: (g, h))
+            booster = egb.train(
+                params | {"eta": 1, "lambda": 0}, dtrain, 200, obj=lambda *_: (g, h)
+            )
         table = booster.trees_to_dataframe()
         return -table["Gain"] * table["Cover"], table["Cover"]
 
@@ -45,11 +47,18 @@ def test_it_keeps_the_contract():
 
 def test_the_unit_of_the_labels_does_not_matter():
     x, y = regression()
-    small, large = (egb.train(PARAMS, egb.DMatrix(x, y * unit), 3).predict(x) for unit in (1, 2**40))
+    small, large = (
+        egb.train(PARAMS, egb.DMatrix(x, y * unit), 3).predict(x) for unit in (1, 2**40)
+    )
     np.testing.assert_array_equal(small * 2**40, large)
 
 
 def test_a_bad_gradient_is_still_named():
     x, y = regression()
     with pytest.raises(ValueError, match="gradient of row 3 is nan"):
-        egb.train(PARAMS, egb.DMatrix(x, y), 1, obj=lambda m, _: (np.where(np.arange(200) == 3, np.nan, m), y * y))
+        egb.train(
+            PARAMS,
+            egb.DMatrix(x, y),
+            1,
+            obj=lambda m, _: (np.where(np.arange(200) == 3, np.nan, m), y * y),
+        )

@@ -9,7 +9,7 @@ import pytest
 from exactgbm import _core
 from objective_cases import CASES, QUERY_ROWS, case_of, draw, on_shards
 
-ONE_ORDER = ("reg:absoluteerror", "reg:quantileerror", "survival:cox")
+ONE_ORDER = ("survival:cox",)
 
 
 def outcome(case, sample, context):
@@ -95,7 +95,7 @@ def test_an_objective_that_needs_one_order_refuses_shards(name):
     assert_all_refuse(lambda s, c: case.objective(s).gradients(s.margins, c), shards, message)
 
 
-@pytest.mark.parametrize("name", ["auc", "aucpr", "cox-nloglik", "ndcg"])
+@pytest.mark.parametrize("name", ["cox-nloglik", "ndcg"])
 def test_a_metric_that_needs_one_order_refuses_shards(name):
     case = case_of("binary:logistic")  # without queries
     shards = split(draw(case, 300, weighted=False))

@@ -30,7 +30,7 @@ def trees(model):
 
 def test_the_constructors_follow_the_parameter_table():
     own = {"n_estimators", "early_stopping_rounds", "callbacks", "missing", "feature_types"}
-    own |= {"importance_type", "class_weight"}
+    own |= {"importance_type", "class_weight", "validation_fraction"}
     # fit reads the first two from y, and has no way to take the intervals of survival:aft.
     absent = {"num_class", "num_target", "aft_loss_distribution", "aft_loss_distribution_scale"}
     shared = {p.name for scope in (Scope.TREE, Scope.RUN) for p in TABLE[scope]}

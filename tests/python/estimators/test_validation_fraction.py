@@ -36,7 +36,9 @@ def test_the_part_has_each_class_in_proportion_and_whole_queries():
 def test_an_eval_set_takes_its_place():
     options = {"eval_set": [regression(seed=1)], "verbose": False}
     models = [
-        egb.ExactGBMRegressor(**STOPPING | {"validation_fraction": share}).fit(*regression(), **options)
+        egb.ExactGBMRegressor(**STOPPING | {"validation_fraction": share}).fit(
+            *regression(), **options
+        )
         for share in (0.2, None)
     ]
     assert models[0].evals_result() == models[1].evals_result()

@@ -104,7 +104,7 @@ def test_any_replaced_value_is_refused_or_gives_a_usable_model():
 @pytest.mark.parametrize(
     ("path", "value", "message"),
     [
-        (["version"], 2, "format version 2.*upgrade"),
+        (["version"], 3, "format version 3.*upgrade"),
         (["format"], "other", "not a model"),
         (["surprise"], 1, "'surprise' is unknown"),
         (["objective"], "reg:magic", "objective must be"),

@@ -23,7 +23,7 @@ HUGE = 2**31 - 1
 
 # Each has the changes to a valid file, by path, and a part of the message.
 NATIVE = [
-    ({"version": 2}, "format version 2"),
+    ({"version": 3}, "format version 3"),
     ({"rounds/0/0/left/1": 0}, "must come after it"),
     ({"rounds/0/0/left/0": HUGE}, "among the"),
     ({"rounds/0/0/feature/0": HUGE}, "splits on feature"),

@@ -1,5 +1,6 @@
 import json
 import warnings
+from contextlib import nullcontext
 
 import numpy as np
 import pandas as pd
@@ -48,16 +49,16 @@ def assert_close(theirs, ours):
 def test_xgboost_treelite_and_our_loader_predict_the_same(name):
     ours = trained(name)
     x = np.concatenate([X, around_thresholds(ours, np.float32)])
-    content, theirs, margins = (
-        ours.save_raw("xgboost"),
-        exported(ours),
-        ours.predict(x, output_margin=True),
-    )
+    margins = ours.predict(x, output_margin=True)
+    is_unsorted = name == "quantiles"  # their alphas do not ascend
+    with pytest.warns(match="will not sort") if is_unsorted else nullcontext():
+        content, theirs = ours.save_raw("xgboost"), exported(ours)
+    expected = margins if is_unsorted else ours.predict(x)
     json.loads(content, parse_constant=pytest.fail)
-    assert_close(theirs.predict(xgb.DMatrix(x)), ours.predict(x))
+    assert_close(theirs.predict(xgb.DMatrix(x)), expected)
     assert_close(theirs.predict(xgb.DMatrix(x), output_margin=True), margins)
     assert_close(treelite_margins(content, x), margins)
-    assert_close(egb.Booster(model_file=content).predict(x), ours.predict(x))
+    assert_close(egb.Booster(model_file=content).predict(x), expected)
     leaves = theirs.predict(xgb.DMatrix(x), pred_leaf=True)
     np.testing.assert_array_equal(leaves, ours.predict(x, pred_leaf=True))
 

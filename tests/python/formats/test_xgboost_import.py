@@ -184,14 +184,9 @@ def test_an_extreme_base_score_gives_the_margin_of_xgboost(score):
     assert_close(load(theirs).predict(X, output_margin=True), expected)
 
 
-def test_several_quantiles_say_if_xgboost_would_sort_them():
+def test_several_quantiles_are_sorted_if_xgboost_sorts_them():
     theirs = train({"objective": "reg:quantileerror", "quantile_alpha": [0.45, 0.5, 0.55]})
-    if VERSION >= (3, 4):
-        with pytest.warns(UserWarning, match="sorts each row's predicted quantiles"):
-            found = np.sort(load(theirs).predict(X), axis=1)
-    else:
-        found = load(theirs).predict(X)
-    assert_close(found, theirs.inplace_predict(X))
+    assert_close(load(theirs).predict(X), theirs.inplace_predict(X))
 
 
 @pytest.mark.parametrize(
