@@ -1,5 +1,6 @@
-"""Compare the held-out loss of first fits, each library with its defaults. Needs catboost too.
+"""Compare the held-out loss of first fits, each library with its defaults.
 
+    pip install ".[bench-accuracy]"
     python bench/accuracy.py
     python bench/accuracy.py --tables choosing --libraries auto catboost
     python bench/accuracy.py --tables InstEval mine.parquet
