@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.20)
 project(exactgbm LANGUAGES CXX)
+include(cmake/compiler.cmake)
 
 option(EXACTGBM_PYTHON "Build the Python extension modules" ON)
 option(EXACTGBM_TESTS "Build the C++ tests" OFF)
@@ -20,9 +21,21 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 add_library(exactgbm_options INTERFACE)
 target_include_directories(exactgbm_options INTERFACE csrc)
 # A fused multiply-add rounds differently, so the bits would depend on the processor.
-target_compile_options(exactgbm_options INTERFACE
-  -ffp-contract=off -fno-math-errno -fno-trapping-math
-  -Wall -Wextra -Wshadow $<$<BOOL:${EXACTGBM_WERROR}>:-Werror>)
+target_gcc_options(exactgbm_options INTERFACE
+  -ffp-contract=off -fno-math-errno -fno-trapping-math -Wall -Wextra -Wshadow)
+if(EXACTGBM_WERROR)
+  target_gcc_options(exactgbm_options INTERFACE -Werror)
+endif()
+if(MSVC)
+  target_compile_options(exactgbm_options INTERFACE /EHsc)
+  target_compile_definitions(exactgbm_options INTERFACE _CRT_SECURE_NO_WARNINGS)
+  target_link_libraries(exactgbm_options INTERFACE synchronization)
+elseif(WIN32)
+  target_link_libraries(exactgbm_options INTERFACE api-ms-win-core-synch-l1-2-0)
+  # There GCC does not align the stack for AVX.
+  target_compile_options(exactgbm_options INTERFACE
+    $<$<CXX_COMPILER_ID:GNU>:-Wa,-muse-unaligned-vector-move>)
+endif()
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS csrc/*.cpp)
 list(FILTER core_sources EXCLUDE REGEX "csrc/bindings/")
@@ -45,7 +58,7 @@ function(add_kernels target)
   add_library(kernels_${target} OBJECT ${kernel_sources})
   target_link_libraries(kernels_${target} PRIVATE exactgbm_options)
   target_compile_definitions(kernels_${target} PRIVATE EXACTGBM_TARGET=${target})
-  target_compile_options(kernels_${target} PRIVATE ${ARGN} ${EXACTGBM_KERNEL_OPTIONS})
+  target_gcc_options(kernels_${target} PRIVATE ${ARGN} ${EXACTGBM_KERNEL_OPTIONS})
   target_sources(exactgbm_core PRIVATE $<TARGET_OBJECTS:kernels_${target}>)
 endfunction()
 

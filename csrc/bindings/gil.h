@@ -7,12 +7,14 @@
 #pragma once
 
 #include <pybind11/pybind11.h>
-#include <unistd.h>
+
+#include <chrono>
+#include <thread>
 
 namespace exactgbm::bindings {
 
 [[noreturn]] inline void sleep_until_exit() {
-  while (true) pause();
+  while (true) std::this_thread::sleep_for(std::chrono::hours(1));
 }
 
 // Makes a call to Python's C interface that may wait for the GIL.

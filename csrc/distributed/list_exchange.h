@@ -2,6 +2,7 @@
 
 #include "gradients/value_sums.h"
 #include "runtime/peers.h"
+#include "runtime/system/processor.h"
 
 namespace exactgbm {
 
@@ -32,7 +33,7 @@ class ListExchange {
     std::span<const ValueSum> sums;
   };
 
-  struct alignas(64) Scratch {
+  struct alignas(kCacheLine) Scratch {
     std::vector<ValueSum> outbox, merged, spare;
   };
 

@@ -1,9 +1,5 @@
 #include "model/predict_kernels.h"
 
-#ifdef __AVX2__
-#include <immintrin.h>
-#endif
-
 #include "runtime/lanes.h"
 #include "tuning/constants.h"
 
@@ -38,6 +34,16 @@ EXACTGBM_INLINE int count_reached(const Value* line, Value x) {
     bytes += __builtin_popcount(_mm256_movemask_epi8(__m256i(load<Values>(line + i) <= x)));
   }
   return static_cast<unsigned>(bytes) / sizeof(Value);
+}
+#elif defined(__aarch64__)
+template <class Value>
+EXACTGBM_INLINE int count_reached(const Value* line, Value x) {
+  typedef Value Values __attribute__((vector_size(16)));
+  int32x4_t words{};  // a true comparison is -1 in each of its words
+  for (int i = 0; i < kCutsPerLine; i += 16 / sizeof(Value)) {
+    words -= int32x4_t(load<Values>(line + i) <= x);
+  }
+  return static_cast<unsigned>(vaddvq_s32(words)) / (sizeof(Value) / 4);
 }
 #else
 template <class Value>

@@ -8,6 +8,7 @@
 #include "model/shap_kernels.h"
 #include "runtime/cancellation.h"
 #include "tuning/constants.h"
+#include "runtime/system/processor.h"
 
 namespace exactgbm {
 namespace {
@@ -83,7 +84,7 @@ int count_points(int features) {
 
 class Explainer {
  public:
-  struct alignas(64) Scratch {
+  struct alignas(kCacheLine) Scratch {
     std::vector<double> columns, sums;
     std::vector<uint64_t> followers;
     std::vector<EdgeAtPoint> tables;

@@ -1,13 +1,11 @@
 #include "partition/key_kernels.h"
 
-#ifdef __AVX2__
 #include "partition/row_steps.h"
-#endif
 
 namespace exactgbm::EXACTGBM_TARGET {
 namespace {
 
-#ifdef __AVX2__
+#ifdef EXACTGBM_HAS_STEPS
 constexpr bool kHasSteps = true;
 #else
 constexpr bool kHasSteps = false;
@@ -75,6 +73,12 @@ void gather(const uint8_t* by_row, const RowIndex* rows, size_t count, uint8_t* 
   gather_singly(by_row, rows + done, count - done, keys + done);
 }
 
+#ifdef __aarch64__
+EXACTGBM_INLINE uint8x16x2_t bytes_of(const KeySet& set) {
+  return {{load<uint8x16_t>(set.words), load<uint8x16_t>(set.words + 4)}};
+}
+#endif
+
 size_t pick(const uint8_t* keys, const KeySet& set, const RowIndex* rows, size_t count,
             RowIndex* picked) {
   size_t taken = 0, done = 0;
@@ -84,6 +88,13 @@ size_t pick(const uint8_t* keys, const KeySet& set, const RowIndex* rows, size_t
   for (; done + kStep <= count; done += kStep) {
     const Rows key = load_words(keys + done);
     const unsigned in_set = negative(permute(words, key >> 5) << (~key & 31));
+    taken += append(picked + taken, load<Rows>(rows + done), in_set);
+  }
+#elif defined(__aarch64__)
+  const uint8x16x2_t bytes = bytes_of(set);
+  for (; done + kStep <= count; done += kStep) {
+    const Rows key = load_words(keys + done);
+    const unsigned in_set = negative(Rows(vqtbl2q_u8(bytes, uint8x16_t(key >> 3))) << (31 - (key & 7)));
     taken += append(picked + taken, load<Rows>(rows + done), in_set);
   }
 #endif
@@ -116,6 +127,17 @@ size_t comb(const uint8_t* by_row, const KeySet& set, const uint8_t* left_out, R
       picked[taken++] = first + done + __builtin_ctzll(hits);
     }
   }
+#elif defined(__aarch64__)
+  const uint8x16x2_t bytes = bytes_of(set);
+  for (; done + 16 <= count; done += 16) {
+    const uint8x16_t key = vld1q_u8(keys + done) | vld1q_u8(left_out + done);
+    const uint8x16_t hit = vtstq_u8(vqtbl2q_u8(bytes, key >> 3), vdupq_n_u8(1) << (key & 7));
+    // Narrowing leaves four bits of each byte.
+    const uint64_t fours = vget_lane_u64(uint64x1_t(vshrn_n_u16(uint16x8_t(hit), 4)), 0);
+    for (uint64_t hits = fours & 0x1111111111111111; hits; hits &= hits - 1) {
+      picked[taken++] = first + done + __builtin_ctzll(hits) / 4;
+    }
+  }
 #endif
   for (; done < count; ++done) {
     const uint8_t key = keys[done] | left_out[done];
@@ -127,7 +149,7 @@ size_t comb(const uint8_t* by_row, const KeySet& set, const uint8_t* left_out, R
 template <class Item>
 size_t find(const Item* items, size_t count, Interval a, Interval b, uint32_t* places) {
   size_t found = 0, done = 0;
-#ifdef __AVX2__
+#ifdef EXACTGBM_HAS_STEPS
   Rows numbers;
   for (size_t lane = 0; lane < kStep; ++lane) numbers[lane] = lane;
   for (; done + kStep <= count; done += kStep, numbers += uint32_t{kStep}) {
@@ -157,7 +179,7 @@ Interval occupied(const uint8_t* keys, size_t count, Interval within) {
 size_t divide(const uint8_t* keys, Interval a, Interval b, RowIndex* rows, size_t count,
               RowIndex* spare) {
   size_t left = 0, right = 0, done = 0;
-#ifdef __AVX2__
+#ifdef EXACTGBM_HAS_STEPS
   // A whole vector is stored, but never past the rows that have been read.
   for (; done + kStep <= count; done += kStep) {
     const Rows step = load<Rows>(rows + done);

@@ -1,11 +1,8 @@
 // The vector loops fetch a tile's values with plain loads, which beat gather instructions on AMD,
-// and then compare and compress a step of rows at a time. The baseline has scalar loops.
+// and then compare and compress a step of rows at a time. x86 without AVX2 has scalar loops.
 #include "partition/partition_kernels.h"
 
-#ifdef __AVX2__
 #include "partition/row_steps.h"
-#endif
-
 #include "runtime/lanes.h"
 #include "runtime/prefetch.h"
 #include "tuning/constants.h"
@@ -15,7 +12,7 @@ namespace {
 
 constexpr double kInfinity = __builtin_inf();
 
-#ifdef __AVX2__
+#ifdef EXACTGBM_HAS_STEPS
 constexpr size_t kTile = tuning::kDividedTileRows;
 
 using Floats = float __attribute__((vector_size(4 * kStep)));
@@ -23,9 +20,12 @@ using Floats = float __attribute__((vector_size(4 * kStep)));
 #ifdef __AVX512F__
 unsigned at_most(Floats a, Floats b) { return _mm512_cmp_ps_mask(a, b, _CMP_LE_OQ); }
 unsigned at_most(Doubles a, Doubles b) { return _mm512_cmp_pd_mask(a, b, _CMP_LE_OQ); }
-#else
+#elif defined(__AVX2__)
 unsigned at_most(Floats a, Floats b) { return _mm256_movemask_ps(Floats(a <= b)); }
 unsigned at_most(Doubles a, Doubles b) { return _mm256_movemask_pd(Doubles(a <= b)); }
+#else
+unsigned at_most(Floats a, Floats b) { return negative(Rows(a <= b)); }
+unsigned at_most(Doubles a, Doubles b) { return vaddvq_s64(int64x2_t(Int64s(a <= b) & Int64s{1, 2})); }
 #endif
 
 Floats splat(float value) { return value - Floats{}; }
@@ -69,8 +69,8 @@ EXACTGBM_INLINE size_t append(RowIndex* to, Rows rows, unsigned kept, WholeStep)
   return EXACTGBM_TARGET::append(to, rows, kept);
 }
 EXACTGBM_INLINE size_t append(RowIndex* to, Rows rows, unsigned kept, unsigned) {
-  store_some(to, compress(rows, kept), __builtin_popcount(kept));
-  return __builtin_popcount(kept);
+  store_some(to, compress(rows, kept), count_lanes(kept));
+  return count_lanes(kept);
 }
 
 // For each step of rows, which ascend, calls test(values) -> bits on its vectors and then
@@ -114,7 +114,7 @@ Division divide_by(Strided<Value> values, Value cut, bool missing_left, RowIndex
   constexpr Value kLowest = -kInfinity, kHighest = kInfinity;
   Value highest_left = kLowest, lowest_right = kHighest;
   size_t left = 0, right = 0;
-#ifdef __AVX2__
+#ifdef EXACTGBM_HAS_STEPS
   const auto cuts = splat(cut);
   auto highest = splat(kLowest), lowest = splat(kHighest);
   constexpr size_t kWidth = sizeof cuts / sizeof cut;
@@ -156,7 +156,7 @@ template <class Value>
 size_t pick_by(Strided<Value> values, const Value (&low)[2], const Value (&high)[2],
                const RowIndex* rows, size_t count, RowIndex* picked) {
   size_t taken = 0;
-#ifdef __AVX2__
+#ifdef EXACTGBM_HAS_STEPS
   const auto low0 = splat(low[0]), high0 = splat(high[0]);
   const auto low1 = splat(low[1]), high1 = splat(high[1]);
   const auto test = [&](auto x) {
@@ -187,6 +187,9 @@ EXACTGBM_INLINE uint32_t either_below(EightCodes a, EightCodes a_end, EightCodes
                     _mm_cmplt_epu16_mask(__m128i(b), __m128i(b_end)));
 #elif defined(__AVX2__)
   return _mm_movemask_epi8(_mm_packs_epi16(__m128i((a < a_end) | (b < b_end)), __m128i{}));
+#elif defined(__aarch64__)
+  const auto below = EightCodes((a < a_end) | (b < b_end));
+  return vaddvq_u16(uint16x8_t(below & EightCodes{1, 2, 4, 8, 16, 32, 64, 128}));
 #else
   const auto below = EightCodes((a < a_end) | (b < b_end));
   // Each lane keeps a bit of its own, and a multiplication adds four lanes up in the highest.
@@ -221,13 +224,13 @@ EXACTGBM_INLINE uint32_t either_below(ThirtyTwoCodes a, ThirtyTwoCodes a_end, Th
 // Moves the hits that are not 0 to the front, and lists their rows.
 size_t keep_hits(const RowIndex* rows, size_t count, RowIndex* picked, uint32_t* hits) {
   size_t taken = 0, done = 0;
-#ifdef __AVX2__
+#ifdef EXACTGBM_HAS_STEPS
   for (; done + kStep <= count; done += kStep) {
     const Rows step = load<Rows>(hits + done);
     const unsigned any = negative(step | -step);
     store(picked + taken, compress(load<Rows>(rows + done), any));
     store(hits + taken, compress(step, any));
-    taken += __builtin_popcount(any);
+    taken += count_lanes(any);
   }
 #endif
   for (; done < count; ++done) {
@@ -290,11 +293,11 @@ size_t pick_by_codes(const PanelRanges& ranges, const RowIndex* rows, size_t cou
 size_t pick_lane(size_t lane, const uint32_t* hits, const RowIndex* rows, size_t count,
                  RowIndex* picked) {
   size_t taken = 0, done = 0;
-#ifdef __AVX2__
+#ifdef EXACTGBM_HAS_STEPS
   for (; done + kStep <= count; done += kStep) {
     const unsigned hit = negative(load<Rows>(hits + done) << (31 - lane));
     store(picked + taken, compress(load<Rows>(rows + done), hit));
-    taken += __builtin_popcount(hit);
+    taken += count_lanes(hit);
   }
 #endif
   for (; done < count; ++done) {

@@ -5,6 +5,7 @@
 
 #include "data/columns.h"
 #include "partition/key_divider.h"
+#include "runtime/system/processor.h"
 
 namespace exactgbm {
 
@@ -18,7 +19,7 @@ struct RowTest {
 };
 
 // Divides lists of rows for one thread.
-class alignas(64) RowDivider {
+class alignas(kCacheLine) RowDivider {
  public:
   // Its scratch memory is in proportion to one of this many blocks of rows.
   RowDivider(const Columns& columns, size_t blocks)

@@ -1,10 +1,11 @@
-// A *step* is as many rows as fit in a vector. For *_kernels.cpp with AVX2 or more only.
+// A *step* is as many rows as fit in a vector. For *_kernels.cpp only.
 #pragma once
-
-#include <immintrin.h>
 
 #include "data/types.h"
 #include "runtime/lanes.h"
+
+#if defined(__AVX2__) || defined(__aarch64__)
+#define EXACTGBM_HAS_STEPS
 
 namespace exactgbm::EXACTGBM_TARGET {
 
@@ -33,7 +34,7 @@ EXACTGBM_INLINE Rows load_some(const RowIndex* rows, size_t count) {
 EXACTGBM_INLINE void store_some(RowIndex* to, Rows rows, size_t count) {
   _mm512_mask_storeu_epi32(to, (1u << count) - 1, __m512i(rows));
 }
-#else
+#elif defined(__AVX2__)
 // For each mask of eight bits, the places of its set bits, a byte each.
 struct SetBits {
   uint64_t of[256] = {};
@@ -67,14 +68,51 @@ EXACTGBM_INLINE Rows load_some(const RowIndex* rows, size_t count) {
 EXACTGBM_INLINE void store_some(RowIndex* to, Rows rows, size_t count) {
   _mm256_maskstore_epi32(reinterpret_cast<int*>(to), first_lanes(count), __m256i(rows));
 }
+#else
+// For each mask of four bits, the places of the bytes of the lanes whose bits are set.
+struct KeptBytes {
+  uint8_t of[16][16] = {};
+  constexpr KeptBytes() {
+    for (unsigned mask = 0; mask < 16; ++mask) {
+      for (unsigned byte = 0, kept = 0; byte < 16; ++byte) {
+        if (mask >> byte / 4 & 1) of[mask][kept++] = byte;
+      }
+    }
+  }
+};
+inline constexpr KeptBytes kKeptBytes;
+
+EXACTGBM_INLINE unsigned negative(Rows words) {
+  return vaddvq_u32(uint32x4_t(words >> 31 << Rows{0, 1, 2, 3}));
+}
+EXACTGBM_INLINE Rows load_words(const uint8_t* bytes) {
+  const auto four = uint8x8_t(vdup_n_u32(load<uint32_t>(bytes)));
+  return Rows(vmovl_u16(vget_low_u16(vmovl_u8(four))));
+}
+EXACTGBM_INLINE Rows compress(Rows rows, unsigned kept) {
+  return Rows(vqtbl1q_u8(uint8x16_t(rows), vld1q_u8(kKeptBytes.of[kept])));
+}
+EXACTGBM_INLINE Rows load_some(const RowIndex* rows, size_t count) {
+  return Rows{rows[0], rows[count > 1], rows[count > 2 ? 2 : 0], rows[count > 3 ? 3 : 0]};
+}
+EXACTGBM_INLINE void store_some(RowIndex* to, Rows rows, size_t count) {
+  for (size_t lane = 0; lane < count; ++lane) to[lane] = rows[lane];
+}
 #endif
+
+// Arm counts bits only in vector registers, so there a word holds the counts of all sixteen masks.
+EXACTGBM_INLINE size_t count_lanes(unsigned bits) {
+  return kStep == 4 ? 0x4332322132212110 >> 4 * bits & 7 : __builtin_popcount(bits);
+}
 
 EXACTGBM_INLINE Rows load_words(const uint32_t* words) { return load<Rows>(words); }
 
 // Stores the rows whose bits are set, and counts them. It writes a whole vector.
 EXACTGBM_INLINE size_t append(RowIndex* to, Rows rows, unsigned kept) {
   store(to, compress(rows, kept));
-  return __builtin_popcount(kept);
+  return count_lanes(kept);
 }
 
 }  // namespace exactgbm::EXACTGBM_TARGET
+
+#endif

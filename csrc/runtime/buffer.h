@@ -5,14 +5,9 @@
 #include <span>
 #include <type_traits>
 
+#include "runtime/system/system.h"
+
 namespace exactgbm {
-
-// Huge pages are quicker to read at random, but take memory even where they are hardly touched.
-enum class Pages { kSmall, kHuge };
-
-// Aligned to a cache line. Release it with `free_aligned`.
-void* allocate_aligned(size_t bytes, Pages pages);
-void free_aligned(void* memory);
 
 // A large array whose items start out undefined, so that its pages are first touched in parallel.
 template <class Item>

@@ -1,7 +1,5 @@
 #include "runtime/fork_safe_mutex.h"
 
-#include <unistd.h>
-
 #include <chrono>
 #include <thread>
 
@@ -10,7 +8,7 @@
 namespace exactgbm {
 
 void ForkSafeMutex::lock() {
-  for (pid_t process = getpid(); holder_.exchange(process) == process; process = getpid()) {
+  for (ProcessId own = this_process(); holder_.exchange(own) == own; own = this_process()) {
     std::this_thread::sleep_for(std::chrono::microseconds(100));
     stop_if_cancelled();
   }

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <atomic>
+
+#include "runtime/system/system.h"
 
 namespace exactgbm {
 
@@ -16,7 +16,7 @@ class ForkSafeMutex {
   void unlock() { holder_ = 0; }
 
  private:
-  std::atomic<pid_t> holder_ = 0;  // the process
+  std::atomic<ProcessId> holder_ = 0;
 };
 
 }  // namespace exactgbm

@@ -1,6 +1,12 @@
 // The widest vector of doubles that the current target has. For *_kernels.cpp only.
 #pragma once
 
+#if defined(__AVX2__)
+#include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
+#endif
+
 #include <cstdint>
 
 #include "runtime/simd.h"

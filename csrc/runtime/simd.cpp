@@ -8,17 +8,6 @@
 namespace exactgbm {
 namespace {
 
-Simd best_simd() {
-#ifdef __x86_64__
-  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("bmi2")) return Simd::kBaseline;
-  const bool avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
-                      __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
-  return avx512 ? Simd::kAvx512 : Simd::kAvx2;
-#else
-  return Simd::kBaseline;
-#endif
-}
-
 Simd parse_simd(const std::string& name) {
   std::string choices;
   int number = 0;

@@ -9,12 +9,12 @@
 #include <string>
 #include <vector>
 
+#include "runtime/system/processor.h"
+
 // For small functions that kernels share with ordinary code: no copy is left for the linker.
 #define EXACTGBM_INLINE inline __attribute__((always_inline))
 
 namespace exactgbm {
-
-enum class Simd { kBaseline, kAvx2, kAvx512 };
 
 // The best set of this processor, unless EXACTGBM_SIMD or force_simd names another.
 Simd active_simd();

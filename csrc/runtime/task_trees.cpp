@@ -2,7 +2,6 @@
 
 #include "runtime/cancellation.h"
 #include "runtime/simulation.h"
-#include "runtime/spin.h"
 #include "tuning/constants.h"
 
 namespace exactgbm {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "runtime/thread_pool.h"
+#include "runtime/system/processor.h"
 
 namespace exactgbm {
 
@@ -27,7 +28,7 @@ class TaskTrees {
 
  private:
   // Its owner uses the newest end, and thieves the oldest.
-  class alignas(64) Stack {
+  class alignas(kCacheLine) Stack {
    public:
     void clear();
     void push(std::span<const Task> tasks);
@@ -49,7 +50,7 @@ class TaskTrees {
   std::unique_ptr<Stack[]> stacks_;  // by thread
   std::span<const Task> roots_;
   int threads_ = 1;
-  alignas(64) std::atomic<size_t> next_root_ = 0;
+  alignas(kCacheLine) std::atomic<size_t> next_root_ = 0;
   // The roots and stolen tasks whose thread has yet to run out of work.
   std::atomic<size_t> unfinished_ = 0;
 };

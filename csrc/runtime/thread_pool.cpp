@@ -1,7 +1,5 @@
 #include "runtime/thread_pool.h"
 
-#include <unistd.h>
-
 #include <bit>
 #include <cassert>
 #include <new>
@@ -10,7 +8,6 @@
 
 #include "runtime/cancellation.h"
 #include "runtime/simulation.h"
-#include "runtime/spin.h"
 #include "tuning/constants.h"
 
 namespace exactgbm {
@@ -43,14 +40,14 @@ ThreadPool::~ThreadPool() {
 }
 
 void ThreadPool::forget_helpers_if_forked() {
-  if (helpers_.empty() || helpers_process_ == getpid()) return;
+  if (helpers_.empty() || helpers_process_ == this_process()) return;
   // The handles name the parent's threads. They can be neither joined nor destroyed here.
   for (std::thread& helper : helpers_) new (&helper) std::thread;
   helpers_.clear();
 }
 
 void ThreadPool::start_helpers() {
-  helpers_process_ = getpid();
+  helpers_process_ = this_process();
   mailboxes_.reset(new Mailbox[threads_]);
   try {
     for (int thread = 1; thread < threads_; ++thread) {
@@ -98,10 +95,11 @@ void ThreadPool::run_erased(size_t most, size_t count, const void* task, Invoke 
 }
 
 void ThreadPool::serve(int thread) {
-  std::atomic<State>& state = mailboxes_[thread].state;
+  place_this_thread(thread);
+  std::atomic<uint32_t>& state = mailboxes_[thread].state;
   Clock::time_point sleep_at = Clock::now() + kSpinTime;
   for (unsigned attempt = 1;; ++attempt) {
-    State seen = state;
+    uint32_t seen = state;
     if (seen == State::kStopped) return;
     if (seen == State::kInvited && state.compare_exchange_strong(seen, State::kWorking)) {
       take_part(thread);
@@ -109,7 +107,7 @@ void ThreadPool::serve(int thread) {
       sleep_at = Clock::now() + kSpinTime;
     } else if (seen == State::kIdle && attempt % 64 == 0 && Clock::now() > sleep_at &&
                state.compare_exchange_strong(seen, State::kAsleep)) {
-      state.wait(State::kAsleep);
+      sleep_while(state, State::kAsleep);
       sleep_at = Clock::now() + kSpinTime;
     } else {
       relax(attempt);
@@ -126,14 +124,14 @@ void ThreadPool::take_part(int thread) {
 }
 
 void ThreadPool::post(int helper, State state) {
-  std::atomic<State>& mailbox = mailboxes_[helper].state;
-  if (mailbox.exchange(state) == State::kAsleep) mailbox.notify_one();
+  std::atomic<uint32_t>& mailbox = mailboxes_[helper].state;
+  if (mailbox.exchange(state) == State::kAsleep) wake(mailbox);
 }
 
 // Withdraws the invitation or, if it was accepted, waits for the helper and those that it invited.
 void ThreadPool::dismiss(int helper, int thread) {
-  std::atomic<State>& mailbox = mailboxes_[helper].state;
-  State invited = State::kInvited;
+  std::atomic<uint32_t>& mailbox = mailboxes_[helper].state;
+  uint32_t invited = State::kInvited;
   if (mailbox == invited && mailbox.compare_exchange_strong(invited, State::kIdle)) return;
   for (unsigned attempt = 1; mailbox == State::kWorking; ++attempt) {
     relax(attempt);

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <algorithm>
 #include <atomic>
 #include <chrono>
@@ -12,6 +10,9 @@
 #include <memory>
 #include <thread>
 #include <vector>
+
+#include "runtime/system/system.h"
+#include "runtime/system/processor.h"
 
 namespace exactgbm {
 
@@ -73,11 +74,11 @@ class ThreadPool {
   using Clock = std::chrono::steady_clock;
   using Invoke = void (*)(const void*, size_t, int);
 
-  enum class State : uint32_t { kIdle, kAsleep, kInvited, kWorking, kStopped };
-  struct alignas(64) Mailbox {
-    std::atomic<State> state = State::kIdle;
+  enum State : uint32_t { kIdle, kAsleep, kInvited, kWorking, kStopped };
+  struct alignas(kCacheLine) Mailbox {
+    std::atomic<uint32_t> state = State::kIdle;
   };
-  struct alignas(64) Share {
+  struct alignas(kCacheLine) Share {
     std::atomic<size_t> next = 0;
     size_t end = 0;
   };
@@ -100,7 +101,7 @@ class ThreadPool {
   int active_threads_ = threads_;
   std::function<void()> poll_;
   std::vector<std::thread> helpers_;
-  pid_t helpers_process_ = 0;
+  ProcessId helpers_process_ = 0;
   std::unique_ptr<Mailbox[]> mailboxes_;  // by thread
   std::unique_ptr<Share[]> shares_;
 
@@ -110,10 +111,10 @@ class ThreadPool {
   int loop_threads_ = 1;
   std::exception_ptr error_;
   std::atomic<bool> failed_ = false;
-  alignas(64) std::atomic<uint64_t> unfinished_ = 0;  // the shares that may have tasks left
+  alignas(kCacheLine) std::atomic<uint64_t> unfinished_ = 0;  // the shares that may have tasks left
 
   // Only the calling thread uses these.
-  alignas(64) Clock::time_point last_poll_ = Clock::now();
+  alignas(kCacheLine) Clock::time_point last_poll_ = Clock::now();
   Clock::duration shared_time_{};
   const std::function<void()>* outer_check_ = nullptr;  // if it is in another pool's task
 };

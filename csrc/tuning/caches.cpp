@@ -1,10 +1,9 @@
 #include "tuning/caches.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <atomic>
 
+#include "runtime/system/system.h"
 #include "tuning/constants.h"
 
 namespace exactgbm {
@@ -13,10 +12,8 @@ namespace {
 constinit std::atomic<size_t> known_bytes = 0;
 
 size_t ask_the_system() {
-#ifdef _SC_LEVEL2_CACHE_SIZE
-  if (const long bytes = sysconf(_SC_LEVEL2_CACHE_SIZE); bytes > 0) return bytes;
-#endif
-  return tuning::kCommonCacheBytes;
+  const size_t bytes = second_level_cache_bytes();
+  return bytes > 0 ? bytes : tuning::kCommonCacheBytes;
 }
 
 }  // namespace

@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 
 from ._basics.direction import higher_is_better
 from ._basics.files import FilePath, write_atomically
+from ._basics.system import printable
 from ._basics.process import show
 from ._params.domains import Integer, Real
 from ._params.table import checked
@@ -172,7 +173,7 @@ class EvaluationMonitor(TrainingCallback):
         if self._logger:
             self._logger(line)
         else:
-            show(lambda: _print_line(line))
+            show(lambda: _print_line(printable(line)))
 
     def _format(self, score: float | tuple[float, float]) -> str:
         if not isinstance(score, tuple):

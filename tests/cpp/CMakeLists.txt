@@ -16,7 +16,7 @@ file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *.cpp)
 add_executable(core_tests ${test_sources})
 target_include_directories(core_tests PRIVATE .)
 target_link_libraries(core_tests PRIVATE exactgbm_core GTest::gtest_main)
-target_compile_options(core_tests PRIVATE -O1)
+target_gcc_options(core_tests PRIVATE -O1)
 # Most of the time goes into GoogleTest's headers, which files that are compiled together share.
 set_target_properties(core_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 6)
 

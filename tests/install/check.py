@@ -22,8 +22,8 @@ def run(*command: str | Path, folder: Path) -> None:
 
 
 def new_python(folder: Path) -> Path:
-    venv.create(folder, with_pip=True, symlinks=True)
-    return folder / "bin" / "python"
+    venv.create(folder, with_pip=True, symlinks=os.name != "nt")
+    return folder / ("Scripts" if os.name == "nt" else "bin") / "python"
 
 
 def requirement(form: str, folder: Path) -> str | Path:

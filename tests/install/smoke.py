@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 import exactgbm as egb
+from exactgbm._basics.extras import REQUIREMENTS
 
 package = Path(egb.__file__).parent
 assert package.is_relative_to(sys.prefix), package
@@ -38,7 +39,7 @@ for extra, use in {
     try:
         use()
     except ImportError as error:
-        assert f"exactgbm[{extra}]" in str(error), error
+        assert f'pip install "{REQUIREMENTS[extra]}"' in str(error), error
     else:
         raise AssertionError(f"the extra {extra} was not missed")
 

@@ -9,6 +9,12 @@ from exactgbm._basics.limits import MAX_THREADS
 os.environ["MPLBACKEND"] = "agg"  # no test may open a window
 
 
+def pytest_runtest_setup(item):
+    for mark, is_here in {"posix": os.name == "posix", "linux": sys.platform == "linux"}.items():
+        if item.get_closest_marker(mark) and not is_here:
+            pytest.skip(f"it needs {mark}")
+
+
 @pytest.fixture(autouse=True)
 def close_figures():
     yield

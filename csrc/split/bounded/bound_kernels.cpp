@@ -19,10 +19,6 @@
 // unless it is a score as score_of gives it. Bins that can only tie are kept.
 #include "split/bounded/bound_kernels.h"
 
-#ifdef __AVX2__
-#include <immintrin.h>
-#endif
-
 #include "runtime/lanes.h"
 
 namespace exactgbm::EXACTGBM_TARGET {
@@ -62,7 +58,10 @@ Doubles evens(Doubles a, Doubles b) { return Doubles{a[0], b[0]}; }
 Doubles odds(Doubles a, Doubles b) { return Doubles{a[1], b[1]}; }
 Doubles running_sums(Doubles x) { return x + Doubles{0, x[0]}; }
 Doubles one_lane_on(Doubles earlier, Doubles x) { return Doubles{earlier[1], x[0]}; }
-unsigned at_least(Doubles a, Doubles b) { return (a[0] >= b[0]) | (a[1] >= b[1]) << 1; }
+unsigned at_least(Doubles a, Doubles b) {
+  const Int64s bits = Int64s(a >= b) & Int64s{1, 2};
+  return bits[0] + bits[1];
+}
 #endif
 
 struct Hands {

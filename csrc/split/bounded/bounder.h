@@ -4,6 +4,7 @@
 #include "split/bounded/bin_scanner.h"
 #include "split/bounded/stretch.h"
 #include "split/histogram/histogram.h"
+#include "runtime/system/processor.h"
 
 namespace exactgbm {
 
@@ -26,7 +27,7 @@ class Bounder {
   OpenNode open(const SearchNode& node) const;
 
  private:
-  struct alignas(64) Record {
+  struct alignas(kCacheLine) Record {
     SearchNode* node;
     double cutoff;  // threads raise it atomically
     std::vector<Stretch> stretches;
@@ -40,7 +41,7 @@ class Bounder {
     size_t first_live, live_bins;
   };
 
-  struct alignas(64) Scratch {
+  struct alignas(kCacheLine) Scratch {
     BinScanner scanner;
     std::vector<Contender> contenders;
     std::vector<LiveBin> live;

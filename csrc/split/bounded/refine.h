@@ -3,6 +3,7 @@
 #include "split/bounded/picker.h"
 #include "split/bounded/sifter.h"
 #include "split/bounded/stretch_exchange.h"
+#include "runtime/system/processor.h"
 
 namespace exactgbm {
 
@@ -20,7 +21,7 @@ class Refiner {
 
  private:
   // Stretches of one node, in one column or one panel, and a part of its rows.
-  struct alignas(64) Task {
+  struct alignas(kCacheLine) Task {
     const OpenNode* open;
     std::span<const Stretch> stretches;
     PickWay way;
@@ -32,7 +33,7 @@ class Refiner {
   };
   static constexpr size_t kNotPostponed = SIZE_MAX;
 
-  struct alignas(64) Postponed {
+  struct alignas(kCacheLine) Postponed {
     const OpenNode* open;
     const Stretch* stretch;
     size_t first_list, parts;
@@ -47,7 +48,7 @@ class Refiner {
     double h;
   };
 
-  struct alignas(64) Worker {
+  struct alignas(kCacheLine) Worker {
     Picker picker;
     Sifter sifter{};
     std::vector<ValueSum> kept{}, joined{};

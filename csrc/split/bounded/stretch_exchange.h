@@ -4,6 +4,7 @@
 #include "gradients/value_sorter.h"
 #include "split/bounded/bin_scanner.h"
 #include "split/bounded/fine_bins.h"
+#include "runtime/system/processor.h"
 
 namespace exactgbm {
 
@@ -53,7 +54,7 @@ class StretchExchange {
     std::vector<Piece> pieces{};
   };
 
-  struct alignas(64) Scratch {
+  struct alignas(kCacheLine) Scratch {
     Buffer<uint32_t> bins;
     std::vector<ValueSum> posted;
     BinScanner scanner;

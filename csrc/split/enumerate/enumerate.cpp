@@ -10,6 +10,7 @@
 
 #include "runtime/cancellation.h"
 #include "tuning/constants.h"
+#include "runtime/system/processor.h"
 
 namespace exactgbm {
 namespace {
@@ -29,7 +30,7 @@ EXACTGBM_INLINE void prefetch(SortedEntry entry, const auto* tags, const Gradien
 }  // namespace
 
 // One thread's way through columns.
-class alignas(64) EnumerateSearch::Sweeper {
+class alignas(kCacheLine) EnumerateSearch::Sweeper {
  public:
   explicit Sweeper(const Shard& shard) : shard_(shard) {}
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "split/search.h"
+#include "runtime/system/processor.h"
 
 namespace exactgbm {
 
@@ -8,7 +9,7 @@ namespace exactgbm {
 // so its time follows the nodes' entries and not the columns'.
 class NodeEntries {
  public:
-  struct alignas(64) Scratch {
+  struct alignas(kCacheLine) Scratch {
     std::vector<SortedEntry> sorted;
     std::vector<double> values;
   };

@@ -3,10 +3,6 @@
 // row's codes into byte offsets, and then a column costs three steps: load the offset, add, store.
 #include "split/histogram/fill_kernels.h"
 
-#ifdef __AVX2__
-#include <immintrin.h>
-#endif
-
 #include "runtime/lanes.h"
 #include "runtime/prefetch.h"
 #include "tuning/constants.h"
@@ -24,6 +20,10 @@ constexpr size_t kRowsAhead = tuning::kFilledRowsAhead;
 #ifdef __AVX2__
 EXACTGBM_INLINE void widen(const uint16_t* codes, EightOffsets& wide) {
   wide = EightOffsets(_mm256_cvtepu16_epi32(load<__m128i>(codes)));
+}
+#elif defined(__aarch64__)
+EXACTGBM_INLINE void widen(const uint16_t* codes, FourOffsets& wide) {
+  wide = FourOffsets(vmovl_u16(vld1_u16(codes)));
 }
 #else
 EXACTGBM_INLINE void widen(const uint16_t* codes, FourOffsets& wide) {

@@ -14,7 +14,7 @@ class DataIter(ABC):
 
     Args:
         cache_prefix: A folder, or the start of a path in one. The table is then kept in files
-            there, which have no visible name and vanish with the matrix.
+            there, which vanish with the matrix.
         release_data, on_host, min_cache_page_bytes: Accepted for XGBoost's sake, and without
             effect.
     """

@@ -5,6 +5,8 @@ import secrets
 import stat
 from contextlib import suppress
 
+from .system import replace_file
+
 FilePath = str | os.PathLike[str]
 
 
@@ -33,20 +35,9 @@ def write_atomically(path: FilePath, content: bytes) -> None:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        os.replace(draft, target)
+        replace_file(draft, target)
     except OSError as error:
         raise OSError(error.errno, error.strerror, path) from None  # the draft's name means nothing
     finally:
         with suppress(OSError):
             os.unlink(draft)
-    _sync_folder(folder)
-
-
-def _sync_folder(folder: str) -> None:
-    """Make the renaming survive a power cut, on file systems that allow it."""
-    with suppress(OSError):
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)

@@ -14,6 +14,8 @@ from collections.abc import Callable
 from types import FrameType
 from typing import TYPE_CHECKING, Any
 
+from .system import around_forks
+
 # What a fork or an exit waits for may in turn be waiting for it, or for a full pipe.
 _PATIENCE_SECONDS = 10.0
 _PACKAGE = __name__.partition(".")[0]
@@ -111,6 +113,4 @@ class _Fork(threading.local):
 
 
 _fork = _Fork()
-os.register_at_fork(
-    before=_fork.before, after_in_parent=_fork.after_in_parent, after_in_child=_fork.after
-)
+around_forks(_fork.before, _fork.after_in_parent, _fork.after)

@@ -1,13 +1,10 @@
 """How many threads a call uses."""
 
-import functools
-import math
 import os
 import warnings
-from contextlib import suppress
-from pathlib import Path
 
 from .limits import MAX_THREADS
+from .system import usable_processors
 
 _limit = 0  # set through threadpoolctl; 0 for none
 
@@ -27,48 +24,15 @@ def useful_threads(nthread: int = 0) -> int:
 
 def processors() -> int:
     """Return the limit on `useful_threads`, which tests and simulations replace."""
-    return _usable_processors()
-
-
-def _usable_processors() -> int:
-    has_affinity = hasattr(os, "sched_getaffinity")
-    allowed = len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1
-    return min(allowed, cgroup_threads())
+    return usable_processors()
 
 
 def _available() -> int:
-    threads = _usable_processors()
+    threads = usable_processors()
     # OpenMP reads a list, with one count for each level of nesting.
     requested = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
     if requested.isdecimal() and int(requested) > 0:
         threads = min(threads, int(requested))
-    return threads
-
-
-@functools.cache
-def cgroup_threads(mount: str = "/sys/fs/cgroup", membership: str = "/proc/self/cgroup") -> int:
-    """Return the tightest CPU quota on this process's control group and its parents, rounded up."""
-    try:
-        lines = Path(membership).read_text(errors="surrogateescape").splitlines()
-    except OSError:
-        return MAX_THREADS
-    threads = MAX_THREADS
-    for line in lines:
-        controllers, _, path = line.partition(":")[2].partition(":")
-        if not controllers:  # version 2
-            top, files = Path(mount), ["cpu.max"]
-        elif "cpu" in controllers.split(","):
-            top, files = Path(mount, "cpu"), ["cpu.cfs_quota_us", "cpu.cfs_period_us"]
-        else:
-            continue
-        group = Path(path.lstrip("/"))
-        for level in (group, *group.parents):
-            # Without a quota the file is absent, or says "max" or -1.
-            with suppress(OSError, ValueError):
-                text = " ".join((top / level / name).read_text() for name in files)
-                quota, period = map(int, text.split())
-                if quota > 0 and period > 0:
-                    threads = min(threads, math.ceil(quota / period))
     return threads
 
 

@@ -1,8 +1,10 @@
 #include "runtime/cancellation.h"
 
 #include <gtest/gtest.h>
+#ifndef _WIN32
 #include <sys/wait.h>
 #include <unistd.h>
+#endif
 
 #include <mutex>
 #include <vector>
@@ -49,6 +51,7 @@ TEST(ForkSafeMutex, BlocksItsOwnProcessUntilCancelledButNotAChild) {
   bool entered = false;
   EXPECT_THROW(pool.run(1, [&](size_t, int) { mutex.lock(), entered = true; }), Interrupt);
   EXPECT_FALSE(entered);
+#ifndef _WIN32
   const pid_t child = fork();
   if (child == 0) {
     alarm(10);
@@ -58,6 +61,7 @@ TEST(ForkSafeMutex, BlocksItsOwnProcessUntilCancelledButNotAChild) {
   int status = -1;
   waitpid(child, &status, 0);
   EXPECT_EQ(status, 0);
+#endif
 }
 
 }  // namespace

@@ -67,6 +67,7 @@ def fork_from_inside_a_training():
     assert egb.train(PARAMS | {"seed": 0}, dtrain, 3, callbacks=[Fork()]).save_raw() == expected
 
 
+@pytest.mark.posix
 def test_a_child_forked_during_a_training_can_train_and_predict():
     passes_alone(fork_from_inside_a_training)
 
@@ -92,6 +93,7 @@ def fork_between_updates():
     assert process.exitcode == 0
 
 
+@pytest.mark.posix
 def test_a_forked_child_can_update_and_free_a_booster_whose_threads_it_lacks():
     passes_alone(fork_between_updates)
 
@@ -154,6 +156,6 @@ def cycle_a_thousand_times():
     assert later_threads == threads
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's memory accounting")
+@pytest.mark.linux
 def test_a_thousand_cycles_leave_memory_flat():
     passes_alone(cycle_a_thousand_times)

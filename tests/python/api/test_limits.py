@@ -1,7 +1,6 @@
 """The stated limits, sizes past 32 bits, exhausted memory, and very deep trees."""
 
 import pickle
-import resource
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -17,7 +16,6 @@ from exactgbm._basics import limits
 from isolation import passes_alone, process_status
 
 X, Y = np.arange(8.0).reshape(4, 2), np.array([0, 1, 0, 1])
-linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's memory accounting")
 
 
 def test_the_manual_states_every_limit():
@@ -90,6 +88,8 @@ def test_cells_past_32_bits_are_read_from_the_right_place(tmp_path):
 
 
 def exhaust_memory():
+    import resource
+
     rng = np.random.default_rng(0)
     x = rng.random((100_000, 8))
     y = x[:, 0] + rng.random(len(x))
@@ -115,7 +115,7 @@ def exhaust_memory():
         assert "std::bad_alloc" in failures
 
 
-@linux_only
+@pytest.mark.linux
 def test_running_out_of_memory_is_a_memory_error(monkeypatch):
     # Otherwise glibc holds memory in reserve, where the limit does not reach it.
     monkeypatch.setenv("MALLOC_MMAP_THRESHOLD_", "65536")

@@ -103,6 +103,7 @@ def fork_during_preparation(search):
 
 
 @pytest.mark.parametrize("search", ["bounded", "enumerate"])
+@pytest.mark.posix
 def test_a_child_trains_on_a_dmatrix_that_another_thread_was_preparing(search):
     passes_alone(fork_during_preparation, search)
 
@@ -124,6 +125,7 @@ def fork_during_imports_and_output():
         passes_in_a_fork(lambda: train() == expected)
 
 
+@pytest.mark.posix
 def test_a_child_can_import_and_print_what_another_thread_did():
     passes_alone(fork_during_imports_and_output)
 
@@ -145,20 +147,22 @@ def fork_while_a_dmatrix_is_locked():
     passes_in_a_fork(lambda: egb.train(PARAMS, data, 1).num_boosted_rounds() == 1)
 
 
+@pytest.mark.posix
 def test_a_child_finds_a_dmatrix_unlocked():
     passes_alone(fork_while_a_dmatrix_is_locked)
 
 
 @contextlib.contextmanager
 def interrupted_after(seconds):
-    former = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    former = signal.signal(signal.SIGINT, signal.default_int_handler)
+    press = threading.Timer(seconds, signal.raise_signal, [signal.SIGINT])
     try:
         with pytest.raises(KeyboardInterrupt):
-            signal.setitimer(signal.ITIMER_REAL, seconds)
+            press.start()
             yield
     finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        signal.signal(signal.SIGALRM, former)
+        press.cancel()
+        signal.signal(signal.SIGINT, former)
 
 
 def test_a_dmatrix_and_a_booster_are_whole_after_ctrl_c():

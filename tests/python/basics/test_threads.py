@@ -5,8 +5,8 @@ import threadpoolctl
 
 import exactgbm as egb
 from exactgbm._basics.limits import MAX_THREADS
+from exactgbm._basics.system import cgroup_threads
 from exactgbm._basics.threads import (
-    cgroup_threads,
     processors,
     register_with_threadpoolctl,
     thread_count,

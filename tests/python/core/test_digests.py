@@ -43,7 +43,7 @@ def digest_of(objective):
 
 
 def widest_simd_by_the_system():
-    if platform.machine() != "x86_64":
+    if platform.machine() not in ("x86_64", "AMD64"):
         return "baseline"
     if sys.platform != "linux":
         pytest.skip("only Linux lists the processor's instruction sets in a file")

@@ -25,6 +25,7 @@ def signals(handler):
 
 
 @pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.posix
 def test_one_huge_query_is_left_at_the_third_poll(threads):
     # The huge query comes last, so with two threads it falls to the helper.
     starts, polls = np.r_[0:62:2, 50_060], []
@@ -43,6 +44,7 @@ def test_one_huge_query_is_left_at_the_third_poll(threads):
 
 
 @pytest.mark.parametrize("name", ["survival:cox", "auc", "ndcg"])
+@pytest.mark.posix
 def test_no_stretch_between_polls_holds_half_the_work_of_a_sort(name):
     margins, context = np.random.default_rng(0).random((1, ROWS)), _core.Context(1)
     label, polls = margins.round()[:, ::-1].copy(), [time.thread_time()]

@@ -81,6 +81,7 @@ exactgbm.dask.train(client, {}, exactgbm.dask.DaskDMatrix(client, x[:, None], x)
     assert leftovers(client, EVERYTHING) == []
 
 
+@pytest.mark.posix
 def test_a_frozen_worker_is_given_up(client):
     (address, process), dtrain = process_of(client, 1), matrix(client)
     freeze = Signal(process, signal.SIGSTOP)
@@ -95,6 +96,7 @@ def test_a_frozen_worker_is_given_up(client):
     assert leftovers(client) == []
 
 
+@pytest.mark.posix
 def test_a_worker_killed_between_rounds_costs_only_the_rounds_since_the_checkpoint(
     client, tmp_path
 ):
@@ -110,6 +112,7 @@ def test_a_worker_killed_between_rounds_costs_only_the_rounds_since_the_checkpoi
     assert leftovers(client) == []
 
 
+@pytest.mark.posix
 def test_a_worker_killed_within_a_round_stops_the_others(client):
     (address, process), calls = process_of(client, 2), []
 

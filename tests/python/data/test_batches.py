@@ -19,7 +19,6 @@ from isolation import run_alone
 from samples import classes, frame, regression
 
 CUTS = [0, 0, 1, 70, 70, 130, 200]
-on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's accounting")
 
 
 class Batches(egb.DataIter):
@@ -172,7 +171,7 @@ def test_bad_arguments(tmp_path):
         egb.train({}, egb.QuantileDMatrix(Batches(GOOD[:1])))
 
 
-@on_linux
+@pytest.mark.linux
 def test_the_files_go_with_the_matrix(tmp_path):
     matrix = egb.ExtMemQuantileDMatrix(Batches(GOOD, cache_prefix=tmp_path))
     booster = egb.train({}, matrix, 1)
@@ -197,7 +196,7 @@ def train_on_a_full_disk(folder):
     assert egb.train({}, matrix, 1).save_raw() == expected
 
 
-@on_linux
+@pytest.mark.linux
 def test_a_full_disk_is_an_error(tmp_path):
     child = run_alone(train_on_a_full_disk, str(tmp_path))
     assert child.returncode == 0, child.stderr
@@ -220,7 +219,7 @@ def train_on_more_than_the_process_may_hold(folder):
         egb.QuantileDMatrix(Batches(batches), nthread=1)
 
 
-@on_linux
+@pytest.mark.linux
 def test_a_table_four_times_the_limit_on_memory(tmp_path):
     child = run_alone(train_on_more_than_the_process_may_hold, str(tmp_path))
     assert child.returncode == 0, child.stderr

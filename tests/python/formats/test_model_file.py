@@ -151,6 +151,7 @@ def test_a_pickle_or_a_repeated_key_is_refused(booster):
         load(b'{"intercepts":[7],' + booster.save_raw()[1:])
 
 
+@pytest.mark.posix
 def test_saving_keeps_permissions_and_links(booster, tmp_path):
     target, link, plain = tmp_path / "v1.json", tmp_path / "latest.json", tmp_path / "plain"
     link.symlink_to(target.name)
@@ -164,6 +165,7 @@ def test_saving_keeps_permissions_and_links(booster, tmp_path):
     assert len(list(tmp_path.iterdir())) == 3
 
 
+@pytest.mark.posix
 def test_saving_writes_into_a_pipe(booster, tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")
     with open(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
@@ -179,6 +181,7 @@ def test_a_failed_save_names_the_path_or_the_format(booster, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+KILLED_FOR_SIZE = -getattr(signal, "SIGXFSZ", 0)
 SAVE_PAST_A_SIZE_LIMIT = """
 import resource, signal, sys, exactgbm
 booster = exactgbm.Booster(model_file=sys.argv[1])[:1]
@@ -189,7 +192,8 @@ booster.save_model(sys.argv[1])
 """
 
 
-@pytest.mark.parametrize(("handler", "status"), [("SIG_IGN", 1), ("SIG_DFL", -signal.SIGXFSZ)])
+@pytest.mark.parametrize(("handler", "status"), [("SIG_IGN", 1), ("SIG_DFL", KILLED_FOR_SIZE)])
+@pytest.mark.posix
 def test_a_full_disk_or_a_kill_halfway_leaves_the_earlier_file(booster, tmp_path, handler, status):
     booster.save_model(path := tmp_path / "model.json")
     command = [sys.executable, "-c", SAVE_PAST_A_SIZE_LIMIT, path, handler]
@@ -213,8 +217,9 @@ egb.train({"max_depth": 2}, dtrain, 100, callbacks=[checkpoint])
 
 
 @pytest.mark.parametrize(
-    ("suffix", "handler", "status"), [("json", "SIG_IGN", 1), ("pkl", "SIG_DFL", -signal.SIGXFSZ)]
+    ("suffix", "handler", "status"), [("json", "SIG_IGN", 1), ("pkl", "SIG_DFL", KILLED_FOR_SIZE)]
 )
+@pytest.mark.posix
 def test_a_full_disk_or_a_kill_leaves_only_whole_checkpoints(tmp_path, suffix, handler, status):
     folder = tmp_path / "実験 1"
     command = [sys.executable, "-c", CHECKPOINT_PAST_A_SIZE_LIMIT, folder, suffix, handler]

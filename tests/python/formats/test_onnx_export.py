@@ -142,5 +142,5 @@ def test_what_onnx_cannot_hold_is_refused(frame, message):
 
 def test_without_the_package_the_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "onnx", None)
-    with pytest.raises(ImportError, match=r"exactgbm\[onnx\]"):
+    with pytest.raises(ImportError, match='pip install "onnx>='):
         trained("reg:squarederror").save_raw("onnx")

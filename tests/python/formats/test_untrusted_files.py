@@ -109,6 +109,7 @@ def changed(loader, changes):
     return to_ubjson(document) if loader == "ubjson" else json.dumps(document).encode()
 
 
+@pytest.mark.linux
 def test_each_attack_is_refused_by_name_within_the_limits_on_memory_and_time():
     cases = [(changed("native", changes), message) for changes, message in NATIVE] + RAW
     for loader in ("json", "ubjson"):

@@ -7,6 +7,7 @@ import pytest
 
 CSRC = Path(__file__).parents[3] / "csrc"
 LAYERS = [
+    {"runtime/system"},
     {"tuning"},
     {"runtime"},
     {"data"},
@@ -56,3 +57,9 @@ def test_few_places_ask_whether_a_shard_is_alone():
     }
     deciding = {"runtime/peers.h", "tuning/cost_model.h", "tuning/cost_model.cpp"}
     assert asking - deciding == {"data/columns.cpp"}
+
+
+def test_only_one_folder_knows_the_system():
+    system = re.compile(r"<(unistd|windows|malloc|pthread|cpuid|sys/\w+)\.h>|_WIN32|__APPLE__|__linux")
+    knowing = {path.parent for path in SOURCES if system.search(path.read_text("utf-8"))}
+    assert knowing == {CSRC / "runtime" / "system"}

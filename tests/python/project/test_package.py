@@ -2,14 +2,18 @@
 
 import ast
 import importlib
+import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
 
 import exactgbm as egb
+from exactgbm._basics.extras import REQUIREMENTS
 
+ROOT = Path(__file__).parents[3]
 PACKAGE = Path(egb.__file__).parent
 NEW_MODULES = """
 import sys
@@ -26,6 +30,19 @@ def test_importing_and_training_load_no_extra():
     output = subprocess.check_output([sys.executable, "-c", NEW_MODULES], text=True)
     loaded = {name for name in output.split() if "cython" not in name}  # Cython's runtime types
     assert loaded - {"narwhals", "numpy", "tqdm"} == {"exactgbm"}
+
+
+def test_messages_name_the_requirements_of_the_extras():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    assert [project["optional-dependencies"][name] for name in REQUIREMENTS] == [[its] for its in REQUIREMENTS.values()]
+
+
+@pytest.mark.skipif(not shutil.which("cmake"), reason="CMake is not installed")
+@pytest.mark.parametrize("compiler", ["MSVC", "Clang"])
+def test_microsofts_compiler_is_told_what_to_install(compiler):
+    command = ["cmake", f"-DCMAKE_CXX_COMPILER_ID={compiler}", "-P", ROOT / "cmake" / "compiler.cmake"]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert ("-TClangCL" in result.stderr) == bool(result.returncode) == (compiler == "MSVC")
 
 
 @pytest.mark.parametrize("path", sorted(PACKAGE.rglob("*.pyi")), ids=lambda path: path.stem)

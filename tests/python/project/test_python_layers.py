@@ -163,3 +163,9 @@ def test_no_module_lists_objectives():
             named = known & {its.value for its in children if isinstance(its, ast.Constant)}
             lists += [(module, named)] * (len(named) > 1)
     assert lists == []
+
+
+def test_only_one_module_asks_which_system_this_is():
+    asks = re.compile(r"sys\.platform|os\.name|platform\.system|hasattr\(os,|/proc/|/sys/")
+    asking = [module for module, path in PYTHON.items() if asks.search(path.read_text("utf-8"))]
+    assert asking == ["exactgbm._basics.system"]

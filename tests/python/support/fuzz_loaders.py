@@ -15,7 +15,6 @@ import itertools
 import json
 import math
 import random
-import resource
 import struct
 import sys
 import time
@@ -87,9 +86,12 @@ TOKENS = [bytes([byte]) for byte in b'[]{}",:#$-eSLlUidDZN\0\x7f\x80\xff'] + [
 
 
 def cap_memory():
-    """Allow 1 GB on top of the address space that the libraries have reserved."""
-    status = Path("/proc/self/statm")
-    reserved = int(status.read_text().split()[0]) * resource.getpagesize() if status.exists() else 0
+    """Allow 1 GB on top of the address space that the libraries have reserved. Needs Linux."""
+    if sys.platform != "linux":
+        return
+    import resource
+
+    reserved = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
     resource.setrlimit(resource.RLIMIT_AS, (reserved + MEMORY_CAP, reserved + MEMORY_CAP))
 
 

@@ -26,7 +26,7 @@ def print_peak_bytes_a_cell(search, way):
 
 # A float32 cell costs 4 bytes if it is copied, and then 3 for its code and its key, or 4 for its
 # place in the sorted order. Histograms and the state of each row add a few.
-@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's memory accounting")
+@pytest.mark.linux
 @pytest.mark.parametrize(
     ("search", "way", "least", "most"),
     [
@@ -49,7 +49,7 @@ def print_peak_bytes_of_a_wide_table():
     print(process_status("VmHWM") * 1024)
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's memory accounting")
+@pytest.mark.linux
 def test_histograms_stay_limited_once_some_have_been_evicted():
     child = run_alone(print_peak_bytes_of_a_wide_table)
     assert child.returncode == 0, child.stderr

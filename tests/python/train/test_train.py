@@ -182,7 +182,7 @@ def test_ctrl_c_keeps_the_finished_rounds():
     class PressSoon(egb.callback.TrainingCallback):
         def after_iteration(self, model, epoch, evals_log):
             if epoch == 1:
-                threading.Timer(0.01, os.kill, (os.getpid(), signal.SIGINT)).start()
+                threading.Timer(0.01, signal.raise_signal, [signal.SIGINT]).start()
 
     dtrain = matrix(5000)
     earlier_handler = signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -197,6 +197,7 @@ def test_ctrl_c_keeps_the_finished_rounds():
 
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+@pytest.mark.posix
 def test_a_forked_child_trains_the_same_model():
     dtrain, params = matrix(20_000), {"nthread": 2}
     expected = egb.train(params, dtrain, 3).save_raw()
