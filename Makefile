@@ -24,7 +24,7 @@ build_core_tests = .venv/bin/cmake -S . -B $(1) -G Ninja --log-level=WARNING -DC
 CTEST := .venv/bin/ctest --output-on-failure --no-tests=error --parallel 2 --test-dir
 
 .PHONY: demo test lint sanitize sanitize-address sanitize-thread other-processors without-avx \
-	aarch64 bench install-check lowest-versions googletest clean
+	aarch64 bench install-check lowest-versions googletest clean wheels test-wheels other-systems
 .NOTPARALLEL:
 
 demo: .venv/ready
@@ -93,6 +93,28 @@ lowest-versions:
 	$(LOWEST_PIP) --no-build-isolation '.[test]' -Cbuild-dir=$(LOWEST)-core
 	$(LOWEST)/venv/bin/$(PYTEST)
 
+# Wheels for Linux, Windows and macOS, into dist/. For example: make wheels PYTHONS="3.12 3.13"
+RELEASE_OPTIONS = --pythons $(PYTHONS) $(if $(TARGETS),--targets $(TARGETS))
+wheels: .venv/release-tools
+	.venv/bin/python release/build.py $(RELEASE_OPTIONS)
+
+# Runs them, under Wine and QEMU where need be. ARGS replaces the default tests.
+test-wheels: .venv/release-tools
+	.venv/bin/python release/emulate.py $(RELEASE_OPTIONS) -- $(ARGS)
+
+# Compiles all that depends on the system or on NEON, for the platforms that CI does not run.
+ZIG := .venv/bin/python -m ziglang c++ -std=c++20 -Icsrc -Wall -Wextra -Wshadow -Werror -g0 -c -o build/other.o
+other-systems: .venv/release-tools
+	mkdir -p build
+	for file in csrc/runtime/system/*.cpp csrc/runtime/thread_pool.cpp; do \
+		$(ZIG) -target x86_64-windows-gnu $$file && $(ZIG) -target aarch64-macos $$file || exit 1; done
+	for file in $$(grep -rl --include='*_kernels.cpp' __aarch64__ csrc); do \
+		$(ZIG) -target aarch64-macos -DEXACTGBM_TARGET=baseline $$file || exit 1; done
+
+.venv/release-tools: .venv/ready release/requirements.txt
+	$(PIP) --requirement release/requirements.txt
+	touch $@
+
 # Without an isolated build the tools keep their paths, so a second build is incremental.
 .venv/ready:
 	$(PYTHON) -m venv .venv
@@ -102,8 +124,9 @@ lowest-versions:
 # The system's GoogleTest, else Debian's package. If neither works, CMake downloads it.
 googletest:
 	@echo '#include <gtest/gtest.h>' | $(CXX) -std=c++20 -E -x c++ - >/dev/null 2>&1 \
-	|| { apt-get update -qq && apt-get install -qq -y libgtest-dev; } >/dev/null 2>&1 \
+	|| { echo 'GoogleTest is missing. Installing the system package libgtest-dev with apt-get.'; \
+		{ apt-get update -qq && apt-get install -qq -y libgtest-dev; } >/dev/null 2>&1; } \
 	|| echo 'GoogleTest is not installed and apt cannot install it; CMake will download it.'
 
 clean:
-	rm -rf .venv $(BUILD) build/sanitize-address build/sanitize-thread build/aarch64 $(LOWEST)*
+	rm -rf .venv $(BUILD) build/sanitize-address build/sanitize-thread build/aarch64 build/release $(LOWEST)*

@@ -52,8 +52,16 @@ SECTIONS = {
     ),
     "Explanations and plots": (
         "See [Explaining a model](explaining.md).",
-        named("explain", "plot_importance", "plot_tree", "plot_metric", "plot_gain_curve"),
+        named(
+            "explain",
+            "plot_importance",
+            "plot_tree",
+            "plot_metric",
+            "plot_gain_curve",
+            "to_graphviz",
+        ),
     ),
+    "Cut-offs": ("See [Finding cut-offs](cutoffs.md).", named("find_cutoffs", "plot_cutoff")),
     "Estimators": (
         "See [scikit-learn](scikit-learn.md). `XGBRegressor`, `XGBClassifier` and `XGBRanker` are "
         "the same classes.\nAll are in `exactgbm.sklearn` too.",
@@ -63,7 +71,15 @@ SECTIONS = {
             "ExactGBMRanker",
             "AutoRegressor",
             "AutoClassifier",
+            "XGBRFRegressor",
+            "XGBRFClassifier",
+            "XGBModel",
         ),
+    ),
+    "Global settings": (
+        "The modules `core`, `plotting` and `training` hold the same names as XGBoost's.\n"
+        "`XGBoostError` is another name for `ValueError`.",
+        named("set_config", "get_config", "config_context", "build_info"),
     ),
     "Dask": (
         "See [Dask](dask.md). `DaskXGBRegressor`, `DaskXGBClassifier` and `DaskXGBRanker` are the "

@@ -3,7 +3,8 @@
 import json
 from pathlib import Path
 
-from exactgbm._params.table import REFUSED, TABLE, Parameter, Scope
+from exactgbm._params.leftovers import IGNORED, REFUSED
+from exactgbm._params.table import TABLE, Parameter, Scope
 
 PAGE = Path(__file__).with_name("parameters.md")
 
@@ -77,18 +78,30 @@ def row(parameter: Parameter) -> str:
     return f"| {name} | {default} | {values} | {meaning} |\n"
 
 
+WITHOUT_EFFECT = """\
+XGBoost's programs often hold these. They cannot change the model, so a call warns of them once and
+goes on. So it does for a GPU's `device` or `tree_method`, and for an `updater` that grows trees.
+`reg:linear` is read as `reg:squarederror`.
+"""
+
+
+def by_reason(reasons: dict[str, str]) -> str:
+    table = "| Name | Why, or what to do |\n|---|---|\n"
+    for reason in dict.fromkeys(reasons.values()):
+        text = reason.format(rounds="`num_boost_round`", trainer="`train`")
+        names = code(name for name in reasons if reasons[name] == reason)
+        table += f"| {names} | {text[0].upper()}{text[1:]}. |\n"
+    return table
+
+
 def page() -> str:
     parts = [OPENING]
     for scope, parameters in TABLE.items():
         parts += [f"## {scope.value}\n", NOTES.get(scope)]
         head = "| Name (alias) | Default | Values | Meaning |\n|---|---|---|---|\n"
         parts.append(head + "".join(map(row, parameters)))
-    refused = "".join(
-        f"| {code(name for name in REFUSED if REFUSED[name] == reason)} | "
-        f"{reason[0].upper()}{reason[1:]}. |\n"
-        for reason in dict.fromkeys(REFUSED.values())
-    )
-    parts += ["## Refused\n", "| Name | Why, or what to do |\n|---|---|\n" + refused]
+    parts += ["## Without effect\n", WITHOUT_EFFECT, by_reason(IGNORED)]
+    parts += ["## Refused\n", "These pass only at XGBoost's defaults.\n", by_reason(REFUSED)]
     return "\n".join(filter(None, parts))
 
 

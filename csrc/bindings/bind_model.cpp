@@ -1,6 +1,7 @@
 // Each call takes its slice of the forest while it holds the GIL, so others may append meanwhile.
 #include "bindings/bindings.h"
 #include "bindings/row_entry.h"
+#include "model/background_shap.h"
 #include "model/plain_predict.h"
 #include "model/predictor.h"
 #include "model/shap.h"
@@ -85,6 +86,34 @@ Array<double> shapley_values(const CachingForest& forest, const OwnedTable& data
   return result;
 }
 
+// A table, its margins and its predictions.
+using RowsWithOutputs = std::tuple<const OwnedTable*, Array<double>, Array<double>>;
+
+Array<double> values_against(const CachingForest& forest, const RowsWithOutputs& rows,
+                             const RowsWithOutputs& background, bool rescales, bool is_softmax,
+                             int64_t begin, int64_t end, Context& context) {
+  const Ensemble ensemble = forest.slice(begin, end);
+  const auto checked = [&](const RowsWithOutputs& given) -> ExplainedRows {
+    const auto& [owned, margins, predictions] = given;
+    const size_t size = owned ? ensemble.outputs * owned->table.rows : 0;
+    if (!owned || view(margins).size() != size || view(predictions).size() != size) {
+      refuse("expected a table, with a margin and a prediction for each row and output");
+    }
+    return {owned->table, margins.data(), predictions.data()};
+  };
+  const ExplainedRows own = checked(rows), others = checked(background);
+  const py::tuple shape = py::make_tuple(own.table.rows, ensemble.outputs, ensemble.features);
+  Array<double> result = call_python(py::module_::import("numpy").attr("zeros"), shape);
+  double* written = result.mutable_data();
+  const Rescaling link = is_softmax ? Rescaling::kSoftmax : Rescaling::kSigmoid;
+  {
+    const ReleasedGil released;
+    explain_against(ensemble, own, others, rescales ? link : Rescaling::kNone, written,
+                    context.pool);
+  }
+  return result;
+}
+
 struct RowModel : RowEntry {
   std::shared_ptr<const Predictor> predictor;
   std::vector<double> intercepts;
@@ -147,6 +176,8 @@ void bind_model(py::module_& module) {
            arg("end"), arg("context"))
       .def("interactions", &shapley_values<ShapOrder::kPairs>, arg("table"), arg("begin"),
            arg("end"), arg("context"))
+      .def("contributions_against", &values_against, arg("rows"), arg("background"),
+           arg("rescales"), arg("is_softmax"), arg("begin"), arg("end"), arg("context"))
       .def("row_entry", &row_entry, arg("begin"), arg("end"), arg("intercepts"), arg("objective"),
            arg("ascending") = py::tuple());
 }

@@ -3,6 +3,8 @@
 
 #include "bindings/bindings.h"
 #include "objective/catalog.h"
+#include "objective/expectile.h"
+#include "objective/lambdamart.h"
 #include "objective/metric.h"
 #include "objective/quantile.h"
 #include "runtime/errors.h"
@@ -34,6 +36,14 @@ LossParams loss_params(const py::dict& params) {
   read(params, "aft_loss_distribution", result.aft_loss_distribution);
   read(params, "aft_loss_distribution_scale", result.aft_loss_distribution_scale);
   read(params, "lambdarank_num_pair_per_sample", result.lambdarank_num_pair_per_sample);
+  read(params, "lambdarank_pair_method", result.lambdarank_pair_method);
+  read(params, "lambdarank_normalization", result.lambdarank_normalization);
+  read(params, "lambdarank_score_normalization", result.lambdarank_score_normalization);
+  read(params, "lambdarank_unbiased", result.lambdarank_unbiased);
+  read(params, "lambdarank_bias_norm", result.lambdarank_bias_norm);
+  read(params, "ndcg_exp_gain", result.ndcg_exp_gain);
+  read(params, "expectile_alpha", result.expectile_alpha);
+  read(params, "seed", result.seed);
   return result;
 }
 
@@ -155,6 +165,15 @@ double refit(const Loss& loss, size_t output, const Array<RowIndex>& rows,
                               view(margins).subspan(output * loss.rows(), loss.rows()));
 }
 
+std::vector<double> learn_position_bias(Loss& loss, const Array<double>& margins,
+                                        Context& context) {
+  check_margins(margins, loss);
+  auto* ranking = dynamic_cast<LambdaMartLoss*>(&loss);
+  if (!ranking) refuse(loss.name(), " has no position bias");
+  const ReleasedGil released;
+  return ranking->learn_position_bias(view(margins), joined(loss, context));
+}
+
 double evaluate(const Metric& metric, const Array<double>& margins, Context& context) {
   const RowBlock block = block_of(margins);
   if (block.rows != metric.rows()) refuse("expected ", metric.rows(), " rows, got ", block.rows);
@@ -202,6 +221,8 @@ const char* name_of(Link link) {
       return "step";
     case Link::kSoftmax:
       return "softmax";
+    case Link::kAscending:
+      return "ascending";
   }
   refuse("a link has no name");
 }
@@ -231,6 +252,7 @@ void bind_objective(py::module_& module) {
       .def("gradients", &gradients, py::arg("margins"), py::arg("context"))
       .def("steady_gradients", &steady_gradients, py::arg("margins"), py::arg("context"))
       .def("loss", &total_loss, py::arg("margins"), py::arg("context"))
+      .def("learn_position_bias", &learn_position_bias, py::arg("margins"), py::arg("context"))
       .def("refit", &refit, py::arg("output"), py::arg("rows"), py::arg("margins"));
 
   py::class_<Metric> metric(module, "Metric");
@@ -248,6 +270,7 @@ void bind_objective(py::module_& module) {
       },
       py::arg("name"), py::arg("params"));
   module.def("link", &margin_of, py::arg("name"), py::arg("base_score"));
+  module.def("ascending_margins", &ascending_margins, py::arg("predictions"));
   module.def("transform", &transform, py::arg("name"), py::arg("margins"));
 }
 

@@ -1,4 +1,5 @@
 #include "bindings/bindings.h"
+#include "grow/refresh.h"
 #include "grow/replay.h"
 #include "objective/given_gradients.h"
 
@@ -75,6 +76,13 @@ void bind_replay(py::module_& module) {
       .def("root", root)
       .def("audit", audit)
       .def("gain_curve", gain_curve);
+  const auto refresh = [](Tree tree, const Array<NodeIndex>& leaves, const Array<double>& g,
+                          const Array<double>& h, const TreeParams& params, bool changes_values) {
+    return without_gil(
+        [&] { return refreshed(tree, view(leaves), view(g), view(h), params, changes_values); });
+  };
+  module.def("refreshed", refresh);
+  module.def("pruned", &pruned);
 }
 
 }  // namespace exactgbm::bindings

@@ -37,6 +37,7 @@ void bind_params(py::module_& module) {
       .def_readwrite("colsample_bytree", &TreeParams::colsample_bytree)
       .def_readwrite("colsample_bylevel", &TreeParams::colsample_bylevel)
       .def_readwrite("colsample_bynode", &TreeParams::colsample_bynode)
+      .def_readwrite("feature_weights", &TreeParams::feature_weights)
       .def_readwrite("seed", &TreeParams::seed)
       .def_readwrite("monotone_constraints", &TreeParams::monotone_constraints)
       .def_readwrite("interaction_constraints", &TreeParams::interaction_constraints);

@@ -2,8 +2,8 @@
 #include "grow/gradient_sampling.h"
 
 #include <array>
-#include <cfloat>
 #include <cmath>
+#include <limits>
 
 #include "runtime/select.h"
 #include "tuning/constants.h"
@@ -14,7 +14,7 @@ namespace {
 using tuning::kRowGrain;
 using Two = std::array<double, 2>;
 
-constexpr double kLargest = 1 << 20;
+constexpr double kLargest = 1 << 20, kTiny = std::numeric_limits<double>::min();
 // A size is sqrt(g^2 + this (c h)^2), where c is the typical step sum |g| / sum h. So a row that
 // fits well still has a chance, whatever the labels' unit.
 constexpr double kShareOfH = 0.1;
@@ -52,8 +52,8 @@ std::vector<float> sizes_of(std::span<const GradientPair> pairs, ThreadPool& poo
   const Two most = reduce_rows(pairs.size(), pool, peers, magnitudes, higher);
   if (most[0] == INFINITY) return {};
   const auto shares = [&](size_t row) {
-    return Two{std::fabs(pairs[row].g) / larger(most[0], DBL_MIN),
-               std::fabs(pairs[row].h) / larger(most[1], DBL_MIN)};
+    return Two{std::fabs(pairs[row].g) / larger(most[0], kTiny),
+               std::fabs(pairs[row].h) / larger(most[1], kTiny)};
   };
   const auto wholes = [&](size_t row) { return Two{whole(shares(row)[0]), whole(shares(row)[1])}; };
   const Two sums = reduce_rows(pairs.size(), pool, peers, wholes, std::plus());
@@ -100,7 +100,7 @@ void sample_by_gradient(std::span<GradientPair> pairs, std::span<const RowRange>
         const double factor = larger(threshold / sizes[first + i], 1.0);
         const bool drawn = (draws.at(range.first_number + i) >> 11) * factor < 0x1p53;
         GradientPair& pair = pairs[first + i];
-        pair = {drawn ? pair.g * factor : 0, drawn ? pair.h * factor : -DBL_MIN};
+        pair = {drawn ? pair.g * factor : 0, drawn ? pair.h * factor : -kTiny};
       }
     });
     first += range.count;

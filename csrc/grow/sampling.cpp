@@ -1,9 +1,22 @@
 #include "grow/sampling.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
+#include "objective/elementary.h"
+
 namespace exactgbm {
+namespace {
+
+// An exponential waiting time, after Efraimidis and Spirakis (2006), whose bits keep its order.
+// Features of weight 0 come after all others.
+uint64_t turn_of(uint64_t draw, double weight) {
+  if (weight == 0) return draw | uint64_t{1} << 63;
+  return std::bit_cast<uint64_t>(-math::log(((draw >> 12) + 0.5) * 0x1p-52) / weight);
+}
+
+}  // namespace
 
 TreeDraws::TreeDraws(uint64_t seed, int round, int output, int parallel_tree) {
   const Draws tree = Draws(seed).derive(0).derive(round).derive(output).derive(parallel_tree);
@@ -13,12 +26,13 @@ TreeDraws::TreeDraws(uint64_t seed, int round, int output, int parallel_tree) {
   node_features = tree.derive(3);
 }
 
-FeatureSet sample_features(const FeatureSet& from, FeatureIndex features, double rate,
-                           Draws draws) {
+FeatureSet sample_features(const FeatureSet& from, FeatureIndex features, double rate, Draws draws,
+                           std::span<const double> weights) {
   if (rate >= 1) return from;
   std::vector<std::pair<uint64_t, FeatureIndex>> drawn;
   for (FeatureIndex f = 0; f < features; ++f) {
-    if (contains(from, f)) drawn.emplace_back(draws.at(f), f);
+    if (!contains(from, f)) continue;
+    drawn.emplace_back(weights.empty() ? draws.at(f) : turn_of(draws.at(f), weights[f]), f);
   }
   // The nudge makes 0.29 of 100 features 29, though that product rounds to less.
   const auto wanted = static_cast<size_t>(rate * static_cast<double>(drawn.size()) * (1 + 1e-15));

@@ -9,6 +9,10 @@
 namespace exactgbm {
 
 void check_constraints(const TreeParams& params, const Columns& columns) {
+  if (!params.feature_weights.empty() && std::ssize(params.feature_weights) != columns.features()) {
+    refuse("feature_weights has ", params.feature_weights.size(), " entries for ",
+           columns.features(), " features");
+  }
   const std::vector<int>& directions = params.monotone_constraints;
   if (!directions.empty() && std::ssize(directions) != columns.features()) {
     refuse("monotone_constraints has ", directions.size(), " entries for ", columns.features(),

@@ -32,6 +32,7 @@ struct TreeParams {
   double colsample_bytree = 1;
   double colsample_bylevel = 1;
   double colsample_bynode = 1;
+  std::vector<double> feature_weights{};  // empty, or one for each feature
   uint64_t seed = 0;
   std::vector<int> monotone_constraints{};  // empty, or -1, 0 or 1 for each feature
   std::vector<std::vector<FeatureIndex>> interaction_constraints{};

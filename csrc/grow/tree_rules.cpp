@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cassert>
-#include <cfloat>
 #include <cmath>
+#include <limits>
 
 #include "tuning/constants.h"
 
@@ -45,7 +45,8 @@ TreeRules::TreeRules(const TreeParams& params, const GradientGrid& grid, const T
       draws_(draws),
       features_(features),
       gamma_(params.post_prune ? 0 : std::ldexp(params.gamma, -grid.gain_exponent())),
-      tree_features_(sample_features({}, features, params.colsample_bytree, draws.tree_features)) {
+      tree_features_(sample_features({}, features, params.colsample_bytree, draws.tree_features,
+                                     params.feature_weights)) {
   for (int depth = 0; params.colsample_bylevel < 1 && depth < tuning::kDepthsDrawnAhead; ++depth) {
     if (depth > 0 && depth == params.max_depth) break;
     depth_features_.push_back(draw_depth_features(depth));
@@ -97,13 +98,14 @@ NodeRule TreeRules::rule_for(GradientPair total, size_t rows, WeightLimits limit
 
 FeatureSet TreeRules::draw_depth_features(int depth) const {
   return sample_features(tree_features_, features_, params_.colsample_bylevel,
-                         draws_.depth_features.derive(depth));
+                         draws_.depth_features.derive(depth), params_.feature_weights);
 }
 
 FeatureSet TreeRules::features_for(const GrowingNode& node) const {
   FeatureSet features = node.depth < std::ssize(depth_features_) ? depth_features_[node.depth]
                                                                  : draw_depth_features(node.depth);
-  features = sample_features(features, features_, params_.colsample_bynode, node.draws.derive(2));
+  features = sample_features(features, features_, params_.colsample_bynode, node.draws.derive(2),
+                             params_.feature_weights);
   if (node.path.empty()) return features;
   return restrict_interactions(features, features_, node.path, params_.interaction_constraints);
 }
@@ -178,7 +180,8 @@ double TreeRules::cover(const GrowingNode& node) const {
 double TreeRules::gain(const GrowingNode& node, double score) const {
   const double gain = std::ldexp(gain_of(node.rule, score), grid_.gain_exponent());
   // Labels above 1e154 have gains that no double holds.
-  return std::min(gain, DBL_MAX) - (params_.post_prune ? params_.gamma : 0);
+  return std::min(gain, std::numeric_limits<double>::max()) -
+         (params_.post_prune ? params_.gamma : 0);
 }
 
 }  // namespace exactgbm

@@ -7,8 +7,8 @@
 #include "model/quadrature.h"
 #include "model/shap_kernels.h"
 #include "runtime/cancellation.h"
-#include "tuning/constants.h"
 #include "runtime/system/processor.h"
+#include "tuning/constants.h"
 
 namespace exactgbm {
 namespace {

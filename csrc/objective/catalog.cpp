@@ -6,6 +6,7 @@
 
 #include "objective/aft.h"
 #include "objective/cox.h"
+#include "objective/expectile.h"
 #include "objective/lambdamart.h"
 #include "objective/quantile.h"
 #include "objective/softmax.h"
@@ -29,7 +30,13 @@ struct Entry {
 };
 
 constexpr const char* kPositiveWeight = "scale_pos_weight";
-constexpr const char* kPairs = "lambdarank_num_pair_per_sample";
+constexpr decltype(ObjectiveTraits::parameters) kRanking = {"lambdarank_num_pair_per_sample",
+                                                            "lambdarank_pair_method",
+                                                            "lambdarank_normalization",
+                                                            "lambdarank_score_normalization",
+                                                            "lambdarank_unbiased",
+                                                            "lambdarank_bias_norm",
+                                                            "ndcg_exp_gain"};
 
 constexpr Entry kCatalog[] = {
     {{"reg:squarederror", Purpose::kRegression, Link::kIdentity, "rmse", {kPositiveWeight}},
@@ -48,6 +55,13 @@ constexpr Entry kCatalog[] = {
       .parameters = {"quantile_alpha"},
       .outputs_from = "quantile_alpha"},
      make<QuantileLoss, Formula::kPinball>},
+    {{.name = "reg:expectileerror",
+      .purpose = Purpose::kRegression,
+      .link = Link::kAscending,
+      .metric = "expectile",
+      .parameters = {"expectile_alpha"},
+      .outputs_from = "expectile_alpha"},
+     make<ExpectileLoss>},
     {{"reg:gamma", Purpose::kRegression, Link::kExp, "gamma-deviance", {kPositiveWeight}},
      kPointwise<Formula::kGamma, Domain::kPositive>},
     {{"reg:tweedie",
@@ -90,11 +104,11 @@ constexpr Entry kCatalog[] = {
       "aft-nloglik",
       {"aft_loss_distribution", "aft_loss_distribution_scale"}},
      make<AftLoss>},
-    {{"rank:pairwise", Purpose::kRanking, Link::kIdentity, "ndcg@", {kPairs}},
+    {{"rank:pairwise", Purpose::kRanking, Link::kIdentity, "ndcg@", kRanking},
      make<LambdaMartLoss, Ranking::kPairwise>},
-    {{"rank:ndcg", Purpose::kRanking, Link::kIdentity, "ndcg@", {kPairs}},
+    {{"rank:ndcg", Purpose::kRanking, Link::kIdentity, "ndcg@", kRanking},
      make<LambdaMartLoss, Ranking::kNdcg>},
-    {{"rank:map", Purpose::kRanking, Link::kIdentity, "map@", {kPairs}},
+    {{"rank:map", Purpose::kRanking, Link::kIdentity, "map@", kRanking},
      make<LambdaMartLoss, Ranking::kMap>},
 };
 
@@ -133,6 +147,7 @@ std::string default_metric(const std::string& name, const LossParams& params) {
   std::ostringstream metric;
   metric << traits.metric << std::setprecision(15);
   if (traits.purpose == Purpose::kRanking) {
+    if (params.samples_pairs()) return metric.str().substr(0, metric.str().size() - 1);
     metric << params.lambdarank_num_pair_per_sample;
   } else if (metric.str().ends_with('@')) {
     metric << params.tweedie_variance_power;

@@ -16,7 +16,7 @@ struct ObjectiveTraits {
   Link link;
   const char* metric;  // the default one; a final @ awaits a parameter
   // The parameters that it reads beside those of every objective, and then null.
-  std::array<const char*, 2> parameters = {};
+  std::array<const char*, 8> parameters = {};
   // The parameter that sets the number of outputs. Without one, each label column has an output.
   const char* outputs_from = nullptr;
   bool predicts_class = false;  // the number of the largest output, instead of all outputs

@@ -1,8 +1,8 @@
 // LambdaMART (Burges, "From RankNet to LambdaRank to LambdaMART"), in XGBoost's form.
 //
-// Within a query, each of the top rows pairs with every lower row of another label. A pair has a
-// logistic loss on the gap between its margins, weighted by what swapping the two would do to the
-// ranking metric.
+// A pair of a query's rows has a logistic loss on the gap between its margins, weighted by what
+// swapping the two would do to the ranking metric. Position bias follows Hu, Wang, Peng and Li,
+// "Unbiased LambdaMART" (2019).
 #pragma once
 
 #include "objective/loss.h"
@@ -17,19 +17,30 @@ class LambdaMartLoss final : public Loss {
   void join(Peers& peers) override;
   std::vector<double> intercepts(Workers workers) const override;
   double total(std::span<const double> margins, Workers workers) const override;
+  // Takes one step in estimating the bias, which later gradients are divided by, and returns it.
+  const std::vector<double>& learn_position_bias(std::span<const double> margins, Workers workers);
 
  private:
   struct Scratch;
+  struct Pair;
+
+  template <class Visit>
+  void for_each_pair(size_t query, const double* margins, Scratch& scratch,
+                     const Visit& visit) const;
 
   void differentiate(const double* margins, GradientPair* pairs, ThreadPool& pool) const override;
-  void differentiate_query(size_t query, Scratch& scratch, GradientPair* pairs) const;
+  void differentiate_query(size_t query, const double* margins, Scratch& scratch,
+                           GradientPair* pairs) const;
   double swap_change(size_t query, const Scratch& scratch, size_t upper, size_t lower) const;
 
   Ranking ranking_;
-  size_t top_rows_;
+  LossParams params_;
   Dcg dcg_;
   bool joined_ = false;
   double mean_weight_ = 0;  // of the queries of all shards
+  // For each of the first positions in the input, the bias of a pair's better row, and then of its
+  // worse one. It is empty unless lambdarank_unbiased is set.
+  std::vector<double> bias_;
 };
 
 }  // namespace exactgbm

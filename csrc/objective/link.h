@@ -8,7 +8,15 @@
 
 namespace exactgbm {
 
-enum class Link { kIdentity, kSigmoid, kExp, kStep, kSoftmax };
+// Under kAscending the first margin is a prediction, and each other sets the gap to the next.
+enum class Link { kIdentity, kSigmoid, kExp, kStep, kSoftmax, kAscending };
+
+inline constexpr double kLeastAscent = 1e-6;  // as in XGBoost
+
+template <class Real>
+EXACTGBM_INLINE Real ascended(Real previous, Real margin) {
+  return previous + (math::softplus(margin) + kLeastAscent);
+}
 
 // Refuses an unknown objective.
 Link link_of(const std::string& objective);
@@ -26,6 +34,7 @@ inline void apply_link(Link link, double* margins, size_t outputs) {
     if (link == Link::kSigmoid) margins[k] = math::sigmoid(margins[k]).yes;
     if (link == Link::kExp) margins[k] = math::exp(margins[k]);
     if (link == Link::kStep) margins[k] = margins[k] > 0;
+    if (link == Link::kAscending && k > 0) margins[k] = ascended(margins[k - 1], margins[k]);
   }
 }
 

@@ -6,6 +6,7 @@
 #include "objective/auc.h"
 #include "objective/catalog.h"
 #include "objective/cox.h"
+#include "objective/expectile.h"
 #include "objective/pointwise_metrics.h"
 #include "objective/ranking_metric.h"
 #include "runtime/errors.h"
@@ -37,6 +38,7 @@ constexpr MetricEntry kMetrics[] = {
     {"mape", kMean<Term::kRelative>},
     {"mphe", kMean<Term::kPseudoHuber>},
     {"quantile", kMean<Term::kPinball>},
+    {"expectile", new_metric<ExpectileMetric>},
     {"logloss", kMean<Term::kLogLoss, Domain::kUnit>},
     {"error", kMean<Term::kError, Domain::kUnit>, Suffix::kNumber},
     {"poisson-nloglik", kMean<Term::kPoisson, Domain::kNonNegative>},

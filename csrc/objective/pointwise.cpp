@@ -120,7 +120,7 @@ void PointwiseLoss::run_kernel(Kernel kernel, Settings settings, size_t index,
 
 void PointwiseLoss::differentiate(const double* margins, GradientPair* pairs,
                                   ThreadPool& pool) const {
-  Peers alone;  // absolute error never runs on several shards
+  Peers alone;  // shards train on `steady`, and never come here
   for (size_t k = 0; k < outputs(); ++k) {
     const double parameter =
         formula_ == Formula::kAbsolute

@@ -26,10 +26,12 @@ void rank_query(const Targets& targets, size_t query, const double* margins, Tie
   std::ranges::sort(ranked, pacer.paced(above));
 }
 
-void check_ranking_targets(Targets& targets, Ranking ranking, const std::string& user) {
+void check_ranking_targets(Targets& targets, Ranking ranking, const std::string& user,
+                           bool exponential_gain) {
   targets.weigh_queries(user);
   targets.require_one_column(user);
-  const Domain ordered = ranking == Ranking::kNdcg ? Domain::kGrade : Domain::kBinary;
+  const Domain graded = exponential_gain ? Domain::kGrade : Domain::kNonNegative;
+  const Domain ordered = ranking == Ranking::kNdcg ? graded : Domain::kBinary;
   targets.check_labels(ranking == Ranking::kPairwise ? Domain::kAny : ordered, user);
 }
 
@@ -47,14 +49,15 @@ void require_whole_queries(const Targets& targets, Peers& peers, const std::stri
 
 double Dcg::gain(size_t query, double label) const {
   const auto [lowest, highest] = ranges_[query];
+  if (!is_exponential_) return label - lowest;
   if (lowest == 0 && highest <= kTopGrade && label == std::floor(label)) return gain(label);
   const double shift = highest - lowest > kTopGrade ? highest : lowest;
   const auto power = [&](double y) { return math::exp((y - shift) * math::kLn2); };
   return power(label) - power(lowest);
 }
 
-Dcg::Dcg(const Targets& targets, size_t cutoff)
-    : ideals_(targets.queries()), ranges_(targets.queries()) {
+Dcg::Dcg(const Targets& targets, size_t cutoff, bool exponential_gain)
+    : is_exponential_(exponential_gain), ideals_(targets.queries()), ranges_(targets.queries()) {
   Pacer pacer;
   std::vector<double> best;
   for (size_t query = 0; query < targets.queries(); ++query) {

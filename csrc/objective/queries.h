@@ -25,7 +25,8 @@ void rank_query(const Targets& targets, size_t query, const double* margins, Tie
                 std::vector<RankedRow>& ranked);
 
 // Prepares `targets` for ranking: weights by query, and labels that `ranking` can use.
-void check_ranking_targets(Targets& targets, Ranking ranking, const std::string& user);
+void check_ranking_targets(Targets& targets, Ranking ranking, const std::string& user,
+                           bool exponential_gain = true);
 
 // Whether a query has both rows and weight. The others are as if deleted.
 bool counts(const Targets& targets, size_t query);
@@ -37,12 +38,12 @@ void require_whole_queries(const Targets& targets, Peers& peers, const std::stri
 class Dcg {
  public:
   Dcg() = default;
-  Dcg(const Targets& targets, size_t cutoff);
+  Dcg(const Targets& targets, size_t cutoff, bool exponential_gain);
 
   // 2^label - 1, for an integer from 0 to 31.
   static double gain(double grade) { return (uint64_t{1} << static_cast<int>(grade)) - 1; }
   // The same for any label, up to a factor that the query's rows share. If some of them are
-  // negative, labels count from the lowest.
+  // negative, labels count from the lowest. Without an exponential gain, it is the label itself.
   double gain(size_t query, double label) const;
   double discount(size_t position) const { return discounts_[position]; }
   double ideal(size_t query) const { return ideals_[query]; }
@@ -52,6 +53,7 @@ class Dcg {
     double lowest, highest;  // lowest is at most 0
   };
 
+  bool is_exponential_ = true;
   std::vector<double> discounts_, ideals_;
   std::vector<Range> ranges_;
 };

@@ -25,8 +25,9 @@ RankingMetric::RankingMetric(const Spec& spec, Targets targets, Ranking ranking)
       cutoff_(cutoff_of(spec)),
       score_if_none_relevant_(spec.minus ? 0 : 1) {
   const bool any_label = spec.any_label && ranking == Ranking::kNdcg;
-  check_ranking_targets(targets_, any_label ? Ranking::kPairwise : ranking, name_);
-  if (ranking == Ranking::kNdcg) dcg_ = Dcg(targets_, cutoff_);
+  check_ranking_targets(targets_, any_label ? Ranking::kPairwise : ranking, name_,
+                        spec.params.ndcg_exp_gain);
+  if (ranking == Ranking::kNdcg) dcg_ = Dcg(targets_, cutoff_, spec.params.ndcg_exp_gain);
 }
 
 double RankingMetric::score(size_t query, const std::vector<RankedRow>& ranked) const {

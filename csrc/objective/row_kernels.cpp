@@ -124,6 +124,14 @@ EXACTGBM_INLINE void softmax(const RowBlock block, const Slot slot, const Emit e
       return map([](auto m) { return math::exp(m); });
     case Link::kStep:
       return map([]<class Real>(Real m) { return math::indicator<Real>(m > 0.0); });
+    case Link::kAscending:
+      map([](auto m) { return m; });
+      for (size_t k = 1; k < block.outputs; ++k) {
+        for_lanes(block.rows, [=]<class Real>(Real, size_t row) {
+          store(slot(k, row), ascended(load<Real>(slot(k - 1, row)), load<Real>(slot(k, row))));
+        });
+      }
+      return;
     case Link::kSoftmax:
       return softmax(block, slot, [=](size_t k, size_t row, auto e, auto total) {
         store(slot(k, row), e / total);

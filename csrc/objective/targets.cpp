@@ -35,7 +35,7 @@ std::string describe(Domain domain, size_t classes) {
     case Domain::kPositive: return "finite labels above 0";
     case Domain::kUnit: return "labels from 0 to 1";
     case Domain::kBinary: return "labels that are 0 or 1";
-    case Domain::kGrade: return "integer labels from 0 to 31 (rank:pairwise takes any)";
+    case Domain::kGrade: return "integer labels from 0 to 31 (rank:pairwise takes any, as does ndcg_exp_gain=False)";
     case Domain::kClass: break;
   }
   // clang-format on
@@ -146,6 +146,10 @@ void LossParams::check() const {
   if (!(tweedie_variance_power >= 1 && tweedie_variance_power < 2)) {
     refuse("tweedie_variance_power must be at least 1 and below 2, got ", tweedie_variance_power);
   }
+  for (const double alpha : expectile_alpha) {
+    if (!(alpha >= 0 && alpha <= 1)) refuse("expectile_alpha must lie from 0 to 1, got ", alpha);
+  }
+  if (!std::ranges::is_sorted(expectile_alpha)) refuse("expectile_alpha must ascend");
   for (const double alpha : quantile_alpha) {
     if (!(alpha >= 0 && alpha <= 1)) refuse("quantile_alpha must lie from 0 to 1, got ", alpha);
   }

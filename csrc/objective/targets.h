@@ -57,8 +57,16 @@ struct LossParams {
   double max_delta_step = 0.7;  // only Poisson's h depends on it
   std::string aft_loss_distribution = "normal";
   double aft_loss_distribution_scale = 1;
+  std::vector<double> expectile_alpha;
   int64_t lambdarank_num_pair_per_sample = 32;
+  std::string lambdarank_pair_method = "topk";
+  bool lambdarank_normalization = true, lambdarank_score_normalization = true;
+  bool lambdarank_unbiased = false;
+  double lambdarank_bias_norm = 1;
+  bool ndcg_exp_gain = true;
+  uint64_t seed = 0;  // of sampled pairs
 
+  bool samples_pairs() const { return lambdarank_pair_method == "mean"; }
   void check() const;
 };
 

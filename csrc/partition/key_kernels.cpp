@@ -94,7 +94,8 @@ size_t pick(const uint8_t* keys, const KeySet& set, const RowIndex* rows, size_t
   const uint8x16x2_t bytes = bytes_of(set);
   for (; done + kStep <= count; done += kStep) {
     const Rows key = load_words(keys + done);
-    const unsigned in_set = negative(Rows(vqtbl2q_u8(bytes, uint8x16_t(key >> 3))) << (31 - (key & 7)));
+    const unsigned in_set =
+        negative(Rows(vqtbl2q_u8(bytes, uint8x16_t(key >> 3))) << (31 - (key & 7)));
     taken += append(picked + taken, load<Rows>(rows + done), in_set);
   }
 #endif

@@ -25,7 +25,9 @@ unsigned at_most(Floats a, Floats b) { return _mm256_movemask_ps(Floats(a <= b))
 unsigned at_most(Doubles a, Doubles b) { return _mm256_movemask_pd(Doubles(a <= b)); }
 #else
 unsigned at_most(Floats a, Floats b) { return negative(Rows(a <= b)); }
-unsigned at_most(Doubles a, Doubles b) { return vaddvq_s64(int64x2_t(Int64s(a <= b) & Int64s{1, 2})); }
+unsigned at_most(Doubles a, Doubles b) {
+  return vaddvq_s64(int64x2_t(Int64s(a <= b) & Int64s{1, 2}));
+}
 #endif
 
 Floats splat(float value) { return value - Floats{}; }

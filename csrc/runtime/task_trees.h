@@ -6,8 +6,8 @@
 #include <span>
 #include <vector>
 
-#include "runtime/thread_pool.h"
 #include "runtime/system/processor.h"
+#include "runtime/thread_pool.h"
 
 namespace exactgbm {
 

@@ -11,8 +11,8 @@
 #include <thread>
 #include <vector>
 
-#include "runtime/system/system.h"
 #include "runtime/system/processor.h"
+#include "runtime/system/system.h"
 
 namespace exactgbm {
 

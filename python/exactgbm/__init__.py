@@ -3,12 +3,16 @@
 import typing as _typing
 
 from . import _old_pickles, callback
+from . import core as core
+from . import plotting as plotting
+from . import training as training
 from ._api.auto import auto_train
 from ._api.booster import Booster
 from ._api.cross_validation import CrossValidation as _CrossValidation
 from ._api.cross_validation import Fold as _Fold
 from ._api.cross_validation import Folds as _Folds
 from ._api.cross_validation import cv
+from ._api.cutoffs import find_cutoffs
 from ._api.dmatrix import DMatrix, ExtMemQuantileDMatrix, QuantileDMatrix
 from ._api.inspection import audit, explain
 from ._api.iterator import DataIter
@@ -19,7 +23,12 @@ from ._inspect.audit import Audit as _Audit
 from ._inspect.gain_curve import GainCurve as _GainCurve
 from ._inspect.trace import ObjectiveTrace as _ObjectiveTrace
 from ._plots.charts import plot_gain_curve, plot_importance, plot_metric
+from ._plots.cutoff import plot_cutoff
+from ._plots.graphviz import to_graphviz
 from ._plots.tree import plot_tree
+from ._xgboost.categories import Categories as _Categories
+from ._xgboost.global_config import build_info, config_context, get_config, set_config
+from .core import XGBoostError as XGBoostError
 
 # Without the estimators, so that `from exactgbm import *` needs no scikit-learn.
 __all__ = [
@@ -30,13 +39,20 @@ __all__ = [
     "QuantileDMatrix",
     "audit",
     "auto_train",
+    "build_info",
     "callback",
+    "config_context",
     "cv",
     "explain",
+    "find_cutoffs",
+    "get_config",
+    "plot_cutoff",
     "plot_gain_curve",
     "plot_importance",
     "plot_metric",
     "plot_tree",
+    "set_config",
+    "to_graphviz",
     "train",
 ]
 
@@ -44,12 +60,12 @@ _ESTIMATORS = [
     library + kind
     for library in ("ExactGBM", "XGB")
     for kind in ("Classifier", "Ranker", "Regressor")
-] + ["AutoClassifier", "AutoRegressor"]
+] + ["AutoClassifier", "AutoRegressor", "XGBModel", "XGBRFClassifier", "XGBRFRegressor"]
 
 # Users get these and never make them, so they are not listed. Pickles find them here.
 _RESULTS = {
     its.__name__: its
-    for its in (_Audit, _GainCurve, _ObjectiveTrace, _Fold, _Folds, _CrossValidation)
+    for its in (_Audit, _GainCurve, _ObjectiveTrace, _Fold, _Folds, _CrossValidation, _Categories)
 }
 
 if _typing.TYPE_CHECKING:
@@ -60,11 +76,12 @@ else:
         """Import scikit-learn only when an estimator is asked for."""
         if name in _RESULTS:
             return _RESULTS[name]
-        if name not in _ESTIMATORS:
+        if name not in (*_ESTIMATORS, "sklearn"):
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from . import sklearn
+        from importlib import import_module
 
-        return getattr(sklearn, name)
+        sklearn = import_module(".sklearn", __name__)
+        return sklearn if name == "sklearn" else getattr(sklearn, name)
 
     def __dir__() -> list[str]:
         from importlib.util import find_spec

@@ -82,6 +82,16 @@ class Forest:
     def interactions(
         self, table: Table, begin: int, end: int, context: Context
     ) -> NDArray[np.float64]: ...
+    def contributions_against(
+        self,
+        rows: tuple[Table, NDArray[np.float64], NDArray[np.float64]],
+        background: tuple[Table, NDArray[np.float64], NDArray[np.float64]],
+        rescales: bool,
+        is_softmax: bool,
+        begin: int,
+        end: int,
+        context: Context,
+    ) -> NDArray[np.float64]: ...
     def row_entry(
         self,
         begin: int,
@@ -99,6 +109,7 @@ def objective_traits(name: str) -> dict[str, Any]: ...
 def metric_names() -> list[str]: ...
 def default_metric(name: str, params: dict[str, Any]) -> str: ...
 def link(name: str, base_score: float) -> float: ...
+def ascending_margins(predictions: list[float]) -> list[float]: ...
 def transform(name: str, margins: NDArray[np.float64]) -> NDArray[np.float64]: ...
 
 class _ObjectiveBase: ...
@@ -128,6 +139,9 @@ class Objective(_ObjectiveBase):
         self, margins: NDArray[np.float64], context: Context
     ) -> tuple[NDArray[np.float64], NDArray[np.float64], list[float]]: ...
     def loss(self, margins: NDArray[np.float64], context: Context) -> float: ...
+    def learn_position_bias(
+        self, margins: NDArray[np.float64], context: Context
+    ) -> list[float]: ...
     def refit(
         self, output: int, rows: NDArray[np.uint32], margins: NDArray[np.float64]
     ) -> float: ...
@@ -179,6 +193,7 @@ class TreeParams:
     colsample_bytree: float
     colsample_bylevel: float
     colsample_bynode: float
+    feature_weights: list[float]
     seed: int
     monotone_constraints: list[int]
     interaction_constraints: list[list[int]]
@@ -201,6 +216,17 @@ class Trainer:
     def stats(self) -> dict[str, float]: ...
 
 # Replaying
+
+def refreshed(
+    tree: Tree,
+    leaves: NDArray[np.int32],
+    g: NDArray[np.float64],
+    h: NDArray[np.float64],
+    params: TreeParams,
+    changes_values: bool,
+    /,
+) -> Tree: ...
+def pruned(tree: Tree, max_depth: int, /) -> Tree: ...
 
 class ReplayRequest:
     def __init__(

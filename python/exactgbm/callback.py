@@ -9,8 +9,8 @@ from typing import Any, TypeAlias
 
 from ._basics.direction import higher_is_better
 from ._basics.files import FilePath, write_atomically
-from ._basics.system import printable
 from ._basics.process import show
+from ._basics.system import printable
 from ._params.domains import Integer, Real
 from ._params.table import checked
 
@@ -18,6 +18,7 @@ __all__ = [
     "EarlyStopping",
     "EvaluationMonitor",
     "LearningRateScheduler",
+    "OptunaPruning",
     "TrainingCallback",
     "TrainingCheckPoint",
 ]
@@ -132,11 +133,12 @@ class EvaluationMonitor(TrainingCallback):
         period: Rounds from one line to the next.
         show_stdv: In `cv`, print the standard deviation after each mean.
         logger: Takes each line, without a line break, instead of the standard output.
+        rank: Accepted for XGBoost's sake. Callbacks run in one process only.
     """
 
     def __init__(
         self,
-        *,
+        rank: int = 0,
         period: int = 1,
         show_stdv: bool = False,
         logger: Callable[[str], object] | None = None,
@@ -188,6 +190,38 @@ def _print_line(line: str) -> None:
             print(line, flush=True)
     else:
         print(line, flush=True)
+
+
+class OptunaPruning(TrainingCallback):
+    """Report a score to an Optuna trial after each round, and raise `TrialPruned` when it says so.
+
+    Args:
+        trial: The `optuna.Trial`.
+        key: The set's name and the metric's, such as "valid-auc". In `fit` the sets are named
+            `validation_0`, `validation_1`, … In `cv`, "test-auc" is the mean over the folds.
+    """
+
+    def __init__(self, trial: Any, key: str) -> None:
+        self.trial, self.key = trial, key
+
+    def __sklearn_clone__(self) -> "OptunaPruning":
+        return self  # a copy of the trial would report to a copy of the study
+
+    def after_iteration(self, model: Any, epoch: int, evals_log: _EvalsLog) -> bool:
+        from optuna import TrialPruned
+
+        latest = {
+            f"{data}-{metric}": scores[-1]
+            for data, metrics in evals_log.items()
+            for metric, scores in metrics.items()
+        }
+        score = latest.get(self.key, latest.get(self.key.removesuffix("-mean")))
+        if score is None:
+            raise ValueError(f"OptunaPruning: the key {self.key!r} is not among {list(latest)}")
+        self.trial.report(score[0] if isinstance(score, tuple) else score, epoch)
+        if self.trial.should_prune():
+            raise TrialPruned(f"the trial was pruned after round {epoch}")
+        return False
 
 
 class TrainingCheckPoint(TrainingCallback):

@@ -6,6 +6,8 @@ _require("sklearn", "sklearn", "Each of the estimators")
 
 from ._estimators.auto import AutoClassifier, AutoRegressor  # noqa: E402
 from ._estimators.classifier import ExactGBMClassifier  # noqa: E402
+from ._estimators.forests import XGBRFClassifier, XGBRFRegressor  # noqa: E402
+from ._estimators.generic import XGBModel  # noqa: E402
 from ._estimators.ranker import ExactGBMRanker  # noqa: E402
 from ._estimators.regressor import ExactGBMRegressor  # noqa: E402
 
@@ -16,6 +18,9 @@ __all__ = [
     "ExactGBMRanker",
     "ExactGBMRegressor",
     "XGBClassifier",
+    "XGBModel",
+    "XGBRFClassifier",
+    "XGBRFRegressor",
     "XGBRanker",
     "XGBRegressor",
 ]

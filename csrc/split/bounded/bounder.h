@@ -1,10 +1,10 @@
 #pragma once
 
 #include "gradients/value_sums.h"
+#include "runtime/system/processor.h"
 #include "split/bounded/bin_scanner.h"
 #include "split/bounded/stretch.h"
 #include "split/histogram/histogram.h"
-#include "runtime/system/processor.h"
 
 namespace exactgbm {
 

@@ -1,9 +1,9 @@
 #pragma once
 
+#include "runtime/system/processor.h"
 #include "split/bounded/picker.h"
 #include "split/bounded/sifter.h"
 #include "split/bounded/stretch_exchange.h"
-#include "runtime/system/processor.h"
 
 namespace exactgbm {
 

@@ -2,9 +2,9 @@
 
 #include "distributed/list_exchange.h"
 #include "gradients/value_sorter.h"
+#include "runtime/system/processor.h"
 #include "split/bounded/bin_scanner.h"
 #include "split/bounded/fine_bins.h"
-#include "runtime/system/processor.h"
 
 namespace exactgbm {
 

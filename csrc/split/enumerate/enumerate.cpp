@@ -9,8 +9,8 @@
 #include <utility>
 
 #include "runtime/cancellation.h"
-#include "tuning/constants.h"
 #include "runtime/system/processor.h"
+#include "tuning/constants.h"
 
 namespace exactgbm {
 namespace {

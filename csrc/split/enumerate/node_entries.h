@@ -1,7 +1,7 @@
 #pragma once
 
-#include "split/search.h"
 #include "runtime/system/processor.h"
+#include "split/search.h"
 
 namespace exactgbm {
 

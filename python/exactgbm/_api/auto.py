@@ -10,7 +10,8 @@ from .._auto.trial import Resources
 from .._data.dataset import Dataset
 from .._model.prediction import from_margins
 from .._params.domains import Integer, Real
-from .._params.parsing import ParamsLike
+from .._params.leftovers import Caller
+from .._params.parsing import ParamsLike, as_dict
 from .._params.table import checked
 from .._train.diagnosis import warn_if_nothing_was_learnt
 from .._train.gradients import BoundObjective
@@ -54,7 +55,7 @@ def auto_train(
             a row that no fold held out.
         progress: Show a progress bar, by default as in `train`.
     """
-    started, booster = time.monotonic(), Booster(params)
+    started, booster = time.monotonic(), Booster(as_dict(params, Caller("auto_train")))
     state = state_of(booster)
     check_functions(obj, None)
     request = Request(

@@ -22,14 +22,17 @@ from .._model.model import Model
 from .._model.reading import read_table
 from .._model.state import BoosterState
 from .._params.domains import Choice
+from .._params.leftovers import Caller
 from .._params.parsing import ParamsLike, parse
 from .._params.table import checked
 from .._train.stepper import Stepper
+from .._xgboost.dot import Style, as_dot
+from .._xgboost.methods import BoosterMethods
 from .dmatrix import DMatrix, dataset_of, unwrapped
 from .functions import CustomMetric, CustomObjective, Evals, bound, evaluation_sets
 
 
-class Booster:
+class Booster(BoosterMethods):
     """A model of boosted trees. `train` returns one, and `Booster(model_file=...)` loads one.
 
     Several threads may predict with one booster at once, also while another calls `load_model`.
@@ -60,7 +63,7 @@ class Booster:
             if not isinstance(cache[0], DMatrix):
                 raise TypeError(f"cache must hold DMatrix objects, not {type_name(cache[0])}")
             self._state.example = dataset_of(cache[0])
-        self._state.merge_params(parse(params))
+        self._state.merge_params(parse(params, Caller("Booster")))
 
     def _hold(self, state: BoosterState) -> None:
         self._state: BoosterState = state
@@ -184,7 +187,8 @@ class Booster:
 
     def set_param(self, params: ParamsLike | str | None, value: Any = None) -> None:
         """Set parameters for later rounds and predictions: a dict, pairs, or a name and a value."""
-        self._state.merge_params(parse({params: value} if isinstance(params, str) else params))
+        given = {params: value} if isinstance(params, str) else params
+        self._state.merge_params(parse(given, Caller("set_param")))
 
     def update(
         self, dtrain: DMatrix, iteration: int | None = None, fobj: CustomObjective | None = None
@@ -320,9 +324,10 @@ class Booster:
     def save_model(self, fname: FilePath, *, format: str = "json") -> None:
         """Write the model to a file. An earlier file stays whole until the new one is complete.
 
-        `format` is "json" (exactgbm's own), "xgboost", "xgboost-codes" (without the names of
-        categories) or "onnx". The last three hold the rounds that `predict` uses by default, and
-        warn of input on which they would predict something else; see docs/exchange.md.
+        `format` is "json" (exactgbm's own), XGBoost's "xgboost" (JSON), "ubj" (UBJSON) or
+        "xgboost-codes" (JSON without the names of categories), "onnx", or "onnx-class" (which also
+        gives a classifier's label). All but the first hold the rounds that `predict` uses by
+        default, and warn of input on which they would predict something else; see docs/exchange.md.
         """
         write_atomically(fname, _formats.write(self._state.trained(), format, fname))
 
@@ -343,13 +348,18 @@ class Booster:
     def get_dump(
         self, fmap: FilePath = "", with_stats: bool = False, dump_format: str = "text"
     ) -> list[str]:
-        """Return each tree as "text" or "json". Numbers read back to the same float64.
+        """Return each tree as "text", "json" or "dot". Numbers read back to the same float64.
 
         `fmap` is a file of feature names in XGBoost's layout. `with_stats` adds gains and covers.
         """
-        checked("dump_format", dump_format, Choice("text", "json"))
+        checked("dump_format", dump_format, Choice("text", "json", "dot"))
         model = self._state.trained()
-        return dumps.of_each_tree(model, dumps.names_for(model, fmap), with_stats, dump_format)
+        names = dumps.names_for(model, fmap)
+        if dump_format == "dot":
+            return [
+                as_dot(tree, model.schema, names, with_stats, Style()) for tree in model.trees()
+            ]
+        return dumps.of_each_tree(model, names, with_stats, dump_format)
 
     def dump_model(
         self, fout: Any, fmap: FilePath = "", with_stats: bool = False, dump_format: str = "text"

@@ -10,6 +10,7 @@ from .. import _core
 from .._basics.direction import judged_by
 from .._basics.extras import require
 from .._params.domains import Integer
+from .._params.leftovers import Caller
 from .._params.parsing import ParamsLike, as_dict
 from .._params.table import checked
 from .._train.diagnosis import warn_if_nothing_was_learnt
@@ -123,7 +124,9 @@ def cv(
     rows = dataset_of(dtrain).rows
     pandas = require("pandas", "pandas", "cv with as_pandas=True") if as_pandas else None
     rounds = checked("num_boost_round", num_boost_round, Integer(0))
-    params = as_dict(params) | ({"eval_metric": metrics} if len(metrics or ()) else {})
+    params = as_dict(params, Caller("cv")) | (
+        {"eval_metric": metrics} if len(metrics or ()) else {}
+    )
     callbacks = all_callbacks(
         callbacks, verbose_eval, early_stopping_rounds, maximize, show_stdv=show_stdv
     )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import tempfile
 from collections.abc import Sequence
 from contextlib import closing
@@ -16,8 +17,12 @@ from .._data.dataset import Dataset
 from .._data.pickling import from_plain, to_plain
 from .._data.store import MEMORY, store_at
 from .._data.targets import Floats
+from .._params.table import BY_SPELLING
 from .._train.folds import row_indices
 from .._train.progress import Progress
+from .._xgboost.categories import as_feature_types
+from .._xgboost.data_files import read_file
+from .._xgboost.methods import MatrixMethods
 from .iterator import DataIter, one_pass
 
 Matrix = TypeVar("Matrix", bound="DMatrix")
@@ -32,14 +37,15 @@ _FLOAT_FIELDS = {
 }
 
 
-class DMatrix:
+class DMatrix(MatrixMethods):
     """Features with their labels and weights. It keeps a copy, which the first training prepares.
 
     Args:
         data: Shape (rows, features): a NumPy array, a list of rows, a SciPy sparse matrix, or a
             pandas, polars or Arrow table. Values are not rounded. NaN, None, nulls and masked cells
             are missing; absent sparse entries are zeros. Strings and categoricals are categories.
-            Or a `DataIter`, whose batches then bring the labels and the like.
+            Or a `DataIter`, whose batches then bring the labels and the like. Or the path of a file
+            from `save_binary`, or "path?format=libsvm", or "path?format=csv&label_column=0".
         label: Finite numbers, of shape (rows,) or (rows, targets).
         weight: One value a row or, with `group` or `qid`, one a group. A row of weight 0 is as if
             deleted.
@@ -52,7 +58,7 @@ class DMatrix:
             of a query must be adjacent.
         label_lower_bound, label_upper_bound: The interval that holds each row's time, for
             `survival:aft`.
-        feature_weights: Not supported.
+        feature_weights: Each feature's relative chance under `colsample_bytree` and the like.
         nthread: How many threads copy a large array. By default, as many as training uses.
         copy: With False, dense float32 and float64 columns are read where they lie, and you promise
             not to change them while this object lives. Other columns are still copied.
@@ -81,7 +87,7 @@ class DMatrix:
         copy: bool = True,
         progress: bool | None = None,
     ) -> None:
-        _refuse_feature_weights(feature_weights)
+        feature_types = as_feature_types(feature_types)
         threads = nthread if isinstance(nthread, int | np.integer) else 0
         reading = missing, feature_names, feature_types, threads
         targets = {
@@ -93,15 +99,27 @@ class DMatrix:
             "lower": label_lower_bound,
             "upper": label_upper_bound,
         }
-        if not isinstance(data, DataIter):
+        if isinstance(data, str | os.PathLike):
+            self._dataset = read_file(data, *reading, **targets)
+        elif isinstance(data, DataIter):
+            self._read_batches(data, ReadingOptions(*reading), targets, progress)
+        else:
             self._dataset = Dataset.read(data, *reading, copy, **targets)
-            return
+        if feature_weights is not None:
+            self.set_info(feature_weights=feature_weights)
+
+    def _read_batches(
+        self,
+        data: DataIter,
+        options: ReadingOptions,
+        targets: dict[str, Any],
+        progress: bool | None,
+    ) -> None:
         if any(its is not None for its in targets.values()):
             raise ValueError("with a DataIter, give the labels and the like to its input_data")
         prefix = data.cache_prefix or self._default_cache_prefix()
         store = store_at(prefix) if prefix else MEMORY
         with closing(Progress(None, progress, "batch")) as bar:
-            options = ReadingOptions(*reading)
             self._dataset = read_batches(lambda: one_pass(data, bar), options, store)
         data.reset()
 
@@ -175,10 +193,12 @@ class DMatrix:
 
         An empty `weight`, `base_margin` or `group` removes it.
         """
-        _refuse_feature_weights(feature_weights)
         self._dataset.update(
             feature_names,
-            feature_types,
+            as_feature_types(feature_types),
+            None
+            if feature_weights is None
+            else BY_SPELLING["feature_weights"].convert(feature_weights),
             label=label,
             weight=weight,
             base_margin=base_margin,
@@ -193,7 +213,7 @@ class DMatrix:
         self.set_info(label=label)
 
     def set_weight(self, weight: Any) -> None:
-        """Sets one weight a row or, once groups are set, one a group."""
+        """Sets one weight a row or one a group."""
         self.set_info(weight=weight)
 
     def set_base_margin(self, margin: Any) -> None:
@@ -205,7 +225,7 @@ class DMatrix:
         self.set_info(group=group)
 
     def set_float_info(self, field: str, data: Any) -> None:
-        """Sets "label", "weight", "base_margin", "label_lower_bound" or "label_upper_bound"."""
+        """Sets "label", "weight", "base_margin", a label bound, or "feature_weights"."""
         _check_field(field, [*_FLOAT_FIELDS, "feature_weights"])
         self.set_info(**{field: data})
 
@@ -216,7 +236,9 @@ class DMatrix:
 
     def get_float_info(self, field: str) -> Floats:
         """A float64 copy of a field of `set_float_info`; empty if it is not set."""
-        _check_field(field, list(_FLOAT_FIELDS))
+        _check_field(field, [*_FLOAT_FIELDS, "feature_weights"])
+        if field == "feature_weights":
+            return np.array(self._dataset.features.weights, np.float64)
         values: Floats | None = getattr(self._dataset.targets, _FLOAT_FIELDS[field])
         if values is None:
             return np.empty(0)
@@ -311,8 +333,3 @@ def matrix_of(dataset: Dataset, cls: type[Matrix]) -> Matrix:
 def _check_field(field: str, known: list[str]) -> None:
     if field not in known:
         raise ValueError(f"unknown field {field!r}; expected one of {', '.join(known)}")
-
-
-def _refuse_feature_weights(feature_weights: Any) -> None:
-    if feature_weights is not None:
-        raise ValueError("feature_weights is not supported: columns are sampled uniformly")

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from .. import _core
 from .._basics.direction import judged_by
 from .._params.domains import Integer
-from .._params.parsing import ParamsLike
+from .._params.leftovers import Caller
+from .._params.parsing import ParamsLike, as_dict
 from .._params.table import checked
 from .._train.diagnosis import warn_if_nothing_was_learnt
 from .._train.loop import Advancing, all_callbacks, run_rounds
 from .._train.metric_trial import MetricTrial
+from .._train.refresh import RefreshingSession
 from .._train.session import Session, ShardPlace
 from ..callback import TrainingCallback
 from .booster import Booster, ModelSource, model_of, state_of
@@ -65,13 +67,16 @@ def train(
     rounds = checked("num_boost_round", num_boost_round, Integer(0))
     callbacks = all_callbacks(callbacks, verbose_eval, early_stopping_rounds, maximize)
     context = state_of(booster).new_context()
-    session = new_session(booster, dtrain, context, evals, obj, custom_metric)
+    session = new_session(
+        booster, dtrain, context, evals, obj, custom_metric, refreshed_rounds=rounds
+    )
     if not session.evals and early_stopping_rounds:
         raise ValueError("early_stopping_rounds needs at least one set in evals=")
     stated = None if early_stopping_rounds else maximize  # then it is meant for a callback
     trial = MetricTrial(custom_metric, [(session, bound(custom_metric, dtrain))], stated)
     with judged_by(trial):
         result = grow_booster(booster, session, rounds, callbacks, evals_result, progress)
+    state_of(result).forget_params("process_type", "updater")
     warn_if_nothing_was_learnt(model_of(result))
     return result
 
@@ -99,7 +104,7 @@ def grow_booster(
 
 
 def booster_to_train(params: ParamsLike, earlier: ModelSource | None) -> Booster:
-    booster = Booster(params, model_file=earlier)
+    booster = Booster(as_dict(params, Caller("train")), model_file=earlier)
     state_of(booster).forget_best_round()
     return booster
 
@@ -113,9 +118,14 @@ def new_session(
     custom_metric: CustomMetric | None,
     *,
     place: ShardPlace | None = None,
+    refreshed_rounds: int | None = None,
 ) -> Session:
-    """Check these arguments of `train`, and start on them."""
+    """Check these arguments of `train`, and start on them. Only `train` can refresh rounds."""
     check_functions(obj, custom_metric)
     sets = evaluation_sets(evals, custom_metric, output_margin=obj is not None)
     state, data = state_of(booster), dataset_of(dtrain)
+    if refreshed_rounds is not None and state.params.get("process_type") == "update":
+        return RefreshingSession(
+            state, refreshed_rounds, data, context, obj=bound(obj, dtrain), evals=sets
+        )
     return Session(state, data, context, obj=bound(obj, dtrain), evals=sets, place=place)

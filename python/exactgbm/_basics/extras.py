@@ -6,11 +6,13 @@ from typing import Any
 # The message names these, and not the extras, since no package index has exactgbm.
 REQUIREMENTS = {
     "dask": "dask[array,dataframe,distributed]>=2025.5",
+    "graphviz": "graphviz",
     "onnx": "onnx>=1.17",
     "pandas": "pandas>=2.2",
     "plot": "matplotlib>=3.8",
     "shap": "shap>=0.46",
     "sklearn": "scikit-learn>=1.6",
+    "xgboost": "xgboost>=3.2",
 }
 
 

@@ -4,10 +4,22 @@ import os
 import secrets
 import stat
 from contextlib import suppress
+from pathlib import Path
 
 from .system import replace_file
 
 FilePath = str | os.PathLike[str]
+
+
+class MissingFileError(FileNotFoundError, ValueError):
+    """It is a ValueError too, since XGBoost's programs catch that as `XGBoostError`."""
+
+
+def read_bytes(path: FilePath) -> bytes:
+    try:
+        return Path(path).expanduser().read_bytes()
+    except FileNotFoundError as error:
+        raise MissingFileError(error.errno, error.strerror, error.filename) from None
 
 
 def write_atomically(path: FilePath, content: bytes) -> None:

@@ -4,6 +4,7 @@ import os
 import warnings
 
 from .limits import MAX_THREADS
+from .settings import global_settings
 from .system import usable_processors
 
 _limit = 0  # set through threadpoolctl; 0 for none
@@ -13,13 +14,14 @@ def thread_count(nthread: int = 0) -> int:
     """Return `nthread` if it is positive, and else as many threads as this process may use."""
     if nthread > 0:
         return nthread
-    return _limit or _available()
+    return max(global_settings()["nthread"], 0) or _limit or _available()
 
 
 def useful_threads(nthread: int = 0) -> int:
     """Return `thread_count`, but no more than can run at once: the others would only cost time."""
     threads = thread_count(nthread)
-    return threads if threads == 1 or (nthread <= 0 and not _limit) else min(threads, processors())
+    is_asked_for = nthread > 0 or _limit or global_settings()["nthread"] > 0
+    return min(threads, processors()) if threads > 1 and is_asked_for else threads
 
 
 def processors() -> int:

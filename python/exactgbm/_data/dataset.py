@@ -107,15 +107,25 @@ class Dataset:
 
     def retype(self, types: Sequence[str] | None) -> None:
         checked = checked_types(types, self.features.schema.features)
-        self.features, self.declared_types = retyped(self.features, checked), checked
+        self.features = replace(retyped(self.features, checked), weights=self.features.weights)
+        self.declared_types = checked
 
-    def update(self, names: Any, types: Any, **targets: Any) -> None:
+    def update(
+        self, names: Any, types: Any, weights: Sequence[float] | None, **targets: Any
+    ) -> None:
         """Set what is not None: all of it or, after an error, nothing."""
         new_targets = self.targets.updated(**targets)
         types = checked_types(types, self.features.schema.features)
         features = retyped(self.features, types)
         if names is not None:
             features = _renamed(features, names)
+        weights = self.features.weights if weights is None else tuple(weights)
+        if len(weights) not in (0, features.schema.features):
+            raise ValueError(
+                f"feature_weights has {len(weights)} values for {features.schema.features} features"
+            )
+        if weights != features.weights:
+            features = replace(features, weights=weights)
         self.features, self.targets = features, new_targets
         self.declared_types = types or self.declared_types
         self._check_text_if_labelled()

@@ -30,13 +30,31 @@ class Features:
     schema: Schema
     own_codes: Mapping[int, tuple[int, ...]] = field(default_factory=dict)
     store: Store = MEMORY  # for whatever is made of the cells
+    weights: tuple[float, ...] = ()  # for sampling them
+    is_open_ended: bool = False  # a LIBSVM file does not say how many empty columns follow
 
     def take(self, rows: NDArray[np.intp]) -> "Features":
         return replace(self, cells=self.cells.take(rows, self.store))
 
+    def weights_for(self, model: Schema) -> list[float]:
+        """Any weights, in the order of the model's features."""
+        if not self.weights:
+            return []
+        order = locate(
+            model.names, model.features, self.schema.names, self.schema.features, validate=True
+        )
+        return list(self.weights) if order is None else [self.weights[old] for old in order]
+
     def aligned(self, model: Schema, *, validate: bool = True) -> "Features":
         """The model's features in the model's order. Their values are not recoded yet."""
         own, cells = self.schema, self.cells
+        if (
+            self.is_open_ended
+            and isinstance(cells, Sparse)
+            and own.features < model.features
+            and own.names is None
+        ):
+            own, cells = replace(own, features=model.features), cells.widened(model.features)
         if model.xgboost_conventions and isinstance(cells, Sparse):
             # Behind a negative level, the absent zeros have been stored with a code of their own.
             if cells.absent == 0 and any(its.codes.get(0) for its in own.types.values()):
@@ -44,7 +62,7 @@ class Features:
             cells = Sparse(cells.matrix, np.nan)
         order = locate(model.names, model.features, own.names, own.features, validate=validate)
         if order is None:
-            return replace(self, cells=cells)
+            return replace(self, cells=cells, schema=own)
         types = {new: own.types[old] for new, old in enumerate(order) if old in own.types}
         codes = {new: self.own_codes[old] for new, old in enumerate(order) if old in self.own_codes}
         schema = Schema(model.features, model.names, types, own.missing)

@@ -30,6 +30,8 @@ def to_plain(dataset: Dataset) -> dict[str, Any]:
         "types": {feature: (its.kind.value, its.levels) for feature, its in schema.types.items()},
         "orders": {feature: its.order for feature, its in schema.types.items() if its.order},
         "own_codes": dataset.features.own_codes,
+        "feature_weights": dataset.features.weights,
+        "is_open_ended": dataset.features.is_open_ended,
         "targets": {name: getattr(dataset.targets, name) for name in _TARGET_FIELDS},
         "declared_types": dataset.declared_types,
     }
@@ -46,5 +48,11 @@ def from_plain(plain: dict[str, Any]) -> Dataset:
         at: FeatureType(Kind(kind), levels, order=plain.get("orders", {}).get(at, ()))
         for at, (kind, levels) in plain["types"].items()
     }
-    features = Features(cells, Schema(types=types, **plain["schema"]), plain["own_codes"])
+    features = Features(
+        cells,
+        Schema(types=types, **plain["schema"]),
+        plain["own_codes"],
+        weights=plain.get("feature_weights", ()),
+        is_open_ended=plain.get("is_open_ended", False),
+    )
     return Dataset(features, Targets(**plain["targets"]), plain["declared_types"])

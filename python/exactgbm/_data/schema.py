@@ -46,6 +46,10 @@ class FeatureType:
     def is_categorical(self) -> bool:
         return self.kind in (Kind.CATEGORY, Kind.CODE)
 
+    @property
+    def holds_text(self) -> bool:
+        return self.kind is Kind.CATEGORY and self._level_is_text == {True}
+
     @cached_property
     def codes(self) -> dict[Level, int]:
         return {level: code for code, level in enumerate(self.levels)}

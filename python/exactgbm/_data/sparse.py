@@ -62,6 +62,12 @@ class Sparse:
     def rows(self) -> int:
         return int(self.matrix.shape[0])
 
+    def widened(self, features: int) -> "Sparse":
+        old = self.matrix
+        return Sparse(
+            type(old)((old.data, old.indices, old.indptr), (self.rows, features)), self.absent
+        )
+
     def table(self) -> _core.Table:
         matrix = self.matrix
         return _core.Table.sparse(

@@ -19,7 +19,8 @@ Floats = NDArray[np.float64]
 class Targets:
     """`label` and `base_margin` have the shape (columns, rows).
 
-    `weight` has one value a row or, if there are groups, one a group. If these rows are part of a
+    `weight` has one value a row or, if there are groups, one a group. Weights of groups may
+    come before the groups; until then, every use of them is refused. If these rows are part of a
     larger table, `row_numbers` has their places there, by which errors name them.
     """
 
@@ -34,6 +35,7 @@ class Targets:
 
     def as_arguments(self) -> dict[str, Any]:
         """The keyword arguments of `_core.Objective` and `_core.Metric`."""
+        self.check_weights()
         names = ("rows", "label", "weight", "lower", "upper", "group_starts")
         arguments = {name: getattr(self, name) for name in names}
         return arguments if self.row_numbers is None else arguments | {"kept": self.row_numbers}
@@ -70,10 +72,16 @@ class Targets:
         if weight is not None:
             changes["weight"] = _fit_weight(_read_weight(weight), rows, starts)
         elif starts is not self.group_starts:
-            changes["weight"] = _fit_weight(self.row_weights(), rows, starts)
+            earlier = self.weight if self.group_starts is None else self.row_weights()
+            changes["weight"] = _fit_weight(earlier, rows, starts)
         return replace(self, group_starts=starts, **changes)
 
+    def check_weights(self) -> None:
+        if self.weight is not None and self.group_starts is None and len(self.weight) != self.rows:
+            raise _wrong_weights(len(self.weight), self.rows)
+
     def row_weights(self) -> Floats | None:
+        self.check_weights()
         if self.weight is None or self.group_starts is None:
             return self.weight
         return np.repeat(self.weight, np.diff(self.group_starts))
@@ -89,6 +97,7 @@ class Targets:
         def pick(values: Floats | None, at: NDArray[np.intp] = rows) -> Floats | None:
             return None if values is None else values.take(at, axis=-1)
 
+        self.check_weights()
         starts, weighted = None, rows
         if self.group_starts is not None:
             groups = np.searchsorted(self.group_starts, rows, side="right") - 1
@@ -149,17 +158,21 @@ def _read_weight(values: Any) -> Floats:
     return weight
 
 
+def _wrong_weights(count: int, rows: int) -> ValueError:
+    return ValueError(
+        f"weight has {count} values, but the data has {rows} rows; for one weight a query group, "
+        "set group or qid too"
+    )
+
+
 def _fit_weight(
     weight: Floats | None, rows: int, starts: NDArray[np.int64] | None
 ) -> Floats | None:
     if weight is None or (len(weight) == 0 and rows):
         return None
     if starts is None:
-        if len(weight) != rows:
-            raise ValueError(
-                f"weight has {len(weight)} values, but the data has {rows} rows; for one weight "
-                "a query group, set group or qid first"
-            )
+        if len(weight) > rows:
+            raise _wrong_weights(len(weight), rows)
         return weight
     groups = len(starts) - 1
     if len(weight) == groups:

@@ -18,6 +18,7 @@ from .._data.dataset import as_cells
 from .._data.scalars import as_marker
 from .._model.classes import as_attribute
 from .._params.domains import Real
+from .._params.parsing import as_dict
 from .._params.table import checked
 from .._train.progress import Progress
 from .base import Estimator
@@ -65,7 +66,7 @@ class _Automatic(Estimator):
         self._importance_type()
         report: dict[str, Any] = {}
         booster = auto_train(
-            params,
+            as_dict(params, self._caller()),
             dtrain,
             cv=self.cv,
             groups=groups,

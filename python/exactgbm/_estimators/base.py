@@ -1,6 +1,7 @@
 """What the estimators share: training, prediction, attributes and files."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, Self
 
 import numpy as np
@@ -17,12 +18,13 @@ from .._data.frames import as_frame
 from .._data.read import as_array
 from .._inspect.importance import IMPORTANCE_TYPE, importance
 from .._params.domains import Real
-from .._params.parsing import parse, value_of
-from .._params.table import checked
+from .._params.parsing import as_dict, parse, value_of
+from .._params.table import BY_SPELLING, TABLE, Scope, checked
 from .._train.dealing import hold_out
 from ..callback import TrainingCallback
 from .functions import as_metric, as_objective
 from .parameters import Parameters
+from .to_xgboost import as_xgboost_estimator
 
 EvalSet = Sequence[tuple[Any, Any]]
 _FRACTION = Real(0, 1, above=True, below=True)
@@ -41,12 +43,18 @@ class Estimator(Parameters, BoosterHolder):
         return hasattr(self, "_booster")
 
     def set_params(self, **params: Any) -> Self:
-        """Set parameters for the next `fit`. `n_jobs` and `unseen_categories` apply at once."""
+        """Set parameters for the next `fit`, and in a fitted booster those that it can take."""
         super().set_params(**params)
-        if self.__sklearn_is_fitted__() and params.keys() & {"n_jobs", "nthread"}:
-            self._booster.set_param("nthread", self._threads())
-        if self.__sklearn_is_fitted__() and "unseen_categories" in params:
-            self._booster.set_param("unseen_categories", self.unseen_categories or "warn")
+        for name in params.keys() & BY_SPELLING.keys() if self.__sklearn_is_fitted__() else ():
+            parameter = BY_SPELLING[name]
+            value = self._threads() if parameter.name == "nthread" else params[name]
+            value = parameter.default if value is None else value
+            if parameter.name in ("nthread", "unseen_categories"):
+                self._booster.set_param(name, value)
+            elif parameter not in TABLE[Scope.TASK] and name not in ("process_type", "updater"):
+                # A value that does not suit this model is for `fit` to judge.
+                with suppress(TypeError, ValueError):
+                    self._booster.set_param({name: parameter.convert(value)})
         return self
 
     def _threads(self) -> Any:
@@ -73,6 +81,7 @@ class Estimator(Parameters, BoosterHolder):
         earlier: Booster | None,
         attributes: Mapping[str, str] | None = None,
     ) -> None:
+        params = as_dict(params, self._caller())
         if self.validation_fraction is not None and not evals:
             dtrain, dvalid = self._split(dtrain, params)
             evals = [(dvalid, "validation_0")]
@@ -119,6 +128,17 @@ class Estimator(Parameters, BoosterHolder):
                 f"X has {X.shape[1]} features, but {type(self).__name__} is expecting {expected} "
                 "features as input"
             )
+        if type(X) is np.ndarray and X.shape == (1, expected) and X.dtype == float and not X.any():
+            # Tools such as MAPIE try a model on one row of zeros, which no text level matches.
+            schema, X = model_of(self.get_booster()).schema, X.copy()
+            X[
+                0,
+                [
+                    at
+                    for at, its in schema.types.items()
+                    if its.holds_text and not schema.xgboost_conventions
+                ],
+            ] = np.nan
         return X
 
     def predict(
@@ -202,10 +222,22 @@ class Estimator(Parameters, BoosterHolder):
         shares[list(scores)] = list(scores.values())
         return shares / (shares.sum() or 1)
 
+    @property
+    def intercept_(self) -> NDArray[np.float64]:
+        """Each output's `base_score`: its prediction before the first tree, or a class's margin."""
+        return model_of(self.get_booster()).base_scores()
+
     def _importance_type(self) -> str:
         return checked("importance_type", self.importance_type or "gain", IMPORTANCE_TYPE)
 
     # Files
+
+    def to_xgboost(self) -> Any:
+        """Return XGBoost's estimator of this kind, with the model of `Booster.to_xgboost`.
+
+        A classifier of XGBoost's knows the classes only by their places in `classes_`.
+        """
+        return as_xgboost_estimator(self._view())
 
     def save_model(self, fname: FilePath, *, format: str = "json") -> None:
         """Write the model to a file, as `Booster.save_model`. It holds a classifier's labels."""

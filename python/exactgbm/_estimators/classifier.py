@@ -13,6 +13,7 @@ from .._api.dmatrix import DMatrix, dataset_of
 from .._model.classes import as_attribute, stored_classes
 from .._params.objectives import OBJECTIVES, is_multiclass
 from .base import Estimator, EvalSet, earlier_booster, evaluation_matrices
+from .generic import XGBModel, sampling_weights
 from .labels import class_weights, classes_of, encode, read_labels
 from .parameters import with_constructor
 
@@ -26,7 +27,7 @@ _MULTICLASS = sorted(filter(is_multiclass, OBJECTIVES))
 
 
 @with_constructor
-class ExactGBMClassifier(ClassifierMixin, Estimator):
+class ExactGBMClassifier(ClassifierMixin, XGBModel):
     """Boosted trees with exact splits, for classes with any labels.
 
     The parameters are those of `ExactGBMRegressor`, except as follows.
@@ -70,6 +71,7 @@ class ExactGBMClassifier(ClassifierMixin, Estimator):
         base_margin_eval_set: Sequence[Any] | None = None,
         verbose: bool | int | None = True,
         xgb_model: Estimator | ModelSource | None = None,
+        feature_weights: Any = None,
     ) -> Self:
         """Train, and return the estimator. The arguments are those of `ExactGBMRegressor.fit`.
 
@@ -90,7 +92,14 @@ class ExactGBMClassifier(ClassifierMixin, Estimator):
             weight=("sample_weight_eval_set", sample_weight_eval_set),
             base_margin=("base_margin_eval_set", base_margin_eval_set),
         )
-        self._train(params, dtrain, evals, verbose, earlier, as_attribute(classes))
+        self._train(
+            params | sampling_weights(feature_weights),
+            dtrain,
+            evals,
+            verbose,
+            earlier,
+            as_attribute(classes),
+        )
         self.classes_ = classes
         return self
 

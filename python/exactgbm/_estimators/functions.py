@@ -1,5 +1,6 @@
 """Objectives and metrics in scikit-learn's form, f(y_true, y_pred), as `train` wants them."""
 
+import inspect
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -11,11 +12,18 @@ from .._api.functions import CustomMetric, CustomObjective
 
 
 def as_objective(function: Callable[..., Any]) -> CustomObjective:
-    """The function sees no weights, so they are applied to what it returns."""
+    """Unless the function takes `sample_weight`, weights are applied to what it returns."""
+    try:
+        takes_weights = "sample_weight" in inspect.signature(function).parameters
+    except ValueError:  # compiled code may have no signature
+        takes_weights = False
 
     def objective(margins: NDArray[np.float64], data: DMatrix) -> tuple[Any, Any]:
-        g, h = function(data.get_label(), margins)
         weights = dataset_of(data).targets.row_weights()
+        if takes_weights:
+            given = None if weights is None else weights.copy()
+            return function(data.get_label(), margins, sample_weight=given)
+        g, h = function(data.get_label(), margins)
         if weights is None:
             return g, h
         by_row = (len(weights), -1)

@@ -11,9 +11,10 @@ from typing import Any, Self, TypeVar, dataclass_transform
 import numpy as np
 from sklearn.base import BaseEstimator, clone
 
-from .._params.domains import Integer, suggest
-from .._params.parsing import Params
-from .._params.table import BY_SPELLING, REFUSED, checked
+from .._params.domains import Integer
+from .._params.leftovers import IGNORED, REFUSED, Caller
+from .._params.parsing import Params, unknown_name
+from .._params.table import BY_SPELLING, checked
 from ..callback import TrainingCallback
 
 Class = TypeVar("Class", bound=type)
@@ -72,6 +73,7 @@ class Parameters(BaseEstimator):
     colsample_bytree: float | None = None
     colsample_bylevel: float | None = None
     colsample_bynode: float | None = None
+    feature_weights: Sequence[float] | None = None
     random_state: int | np.random.RandomState | np.random.Generator | None = None
     monotone_constraints: Mapping[Any, int] | Sequence[int] | str | None = None
     interaction_constraints: Sequence[Sequence[str | int]] | str | None = None
@@ -97,6 +99,8 @@ class Parameters(BaseEstimator):
     device: str | None = None
     booster: str | None = None
     process_type: str | None = None
+    updater: str | None = None
+    refresh_leaf: bool | None = None
     sampling_method: str | None = None
     multi_strategy: str | None = None
 
@@ -133,12 +137,9 @@ class Parameters(BaseEstimator):
     def set_params(self, **params: Any) -> Self:
         """Set parameters, under the constructor's names or those of `train`."""
         own, known = self._get_param_names(), self.get_params(deep=False)
-        for name, value in params.items():
-            # XGBoost's get_params() lists options that we lack, as None.
-            unset = value is None and name in REFUSED
-            if name not in known and name not in BY_SPELLING and not unset:
-                hint = suggest(name, [*own, *BY_SPELLING], cutoff=0)
-                raise ValueError(f"unknown parameter {name!r} for {type(self).__name__}. {hint}")
+        for name in params:
+            if name not in {*known, *BY_SPELLING, *IGNORED, *REFUSED}:
+                raise unknown_name(name, self._caller())
         super().set_params(**{name: params[name] for name in params if name in own})
         others = {name: params[name] for name in params if name not in own}
         self._other_params = vars(self)["_other_params"] | others
@@ -151,17 +152,17 @@ class Parameters(BaseEstimator):
 
     def get_xgb_params(self) -> dict[str, Any]:
         """Return the parameters that are set, as `train` and `cv` take them, without functions."""
-        others, own = vars(self)["_other_params"], self._get_param_names()
-        for name in others.keys() - BY_SPELLING.keys():
-            if (hint := suggest(name, own, cutoff=0.85)) and others[name] is not None:
-                raise ValueError(f"unknown parameter {name!r} for {type(self).__name__}. {hint}")
-        params = {name: getattr(self, name) for name in self._training_fields()} | others
+        params = {name: getattr(self, name) for name in self._training_fields()}
+        params |= vars(self)["_other_params"]
         params["eval_metric"] = [its for its in self._metrics() if not callable(its)] or None
         if callable(self.objective):
             del params["objective"]
         if isinstance(self.random_state, np.random.RandomState | np.random.Generator):
             params["random_state"] = int.from_bytes(self.random_state.bytes(4))
         return {name: value for name, value in params.items() if value is not None}
+
+    def _caller(self) -> Caller:
+        return Caller(type(self).__name__, self._get_param_names())
 
     def _field_names(self) -> list[str]:
         return [field.name for field in dataclasses.fields(self)]  # type: ignore[arg-type]

@@ -12,11 +12,12 @@ from .._api.dmatrix import DMatrix, dataset_of
 from .._params.parsing import parse
 from .base import Estimator, EvalSet, earlier_booster, evaluation_matrices
 from .functions import evaluate
+from .generic import XGBModel, sampling_weights
 from .parameters import with_constructor
 
 
 @with_constructor
-class ExactGBMRanker(Estimator):
+class ExactGBMRanker(XGBModel):
     """Boosted trees with exact splits, for ordering the rows of each query.
 
     The parameters are those of `ExactGBMRegressor`, except as follows.
@@ -28,12 +29,17 @@ class ExactGBMRanker(Estimator):
 
     lambdarank_num_pair_per_sample: int | None = None
     lambdarank_pair_method: str | None = None
+    lambdarank_normalization: bool | None = None
+    lambdarank_score_normalization: bool | None = None
+    lambdarank_unbiased: bool | None = None
+    lambdarank_bias_norm: float | None = None
+    ndcg_exp_gain: bool | None = None
 
     def get_xgb_params(self) -> dict[str, Any]:
         """Return the parameters that are set, as `train` and `cv` take them, without functions."""
         return {"objective": "rank:ndcg"} | super().get_xgb_params()
 
-    def fit(
+    def fit(  # type: ignore[override]
         self,
         X: Any,
         y: Any,
@@ -49,6 +55,7 @@ class ExactGBMRanker(Estimator):
         base_margin_eval_set: Sequence[Any] | None = None,
         verbose: bool | int | None = False,
         xgb_model: Estimator | ModelSource | None = None,
+        feature_weights: Any = None,
     ) -> Self:
         """Train, and return the estimator. Other arguments are those of `ExactGBMRegressor.fit`.
 
@@ -75,7 +82,7 @@ class ExactGBMRanker(Estimator):
             weight=("sample_weight_eval_set", sample_weight_eval_set),
             base_margin=("base_margin_eval_set", base_margin_eval_set),
         )
-        self._train(params, dtrain, evals, verbose, earlier)
+        self._train(params | sampling_weights(feature_weights), dtrain, evals, verbose, earlier)
         return self
 
     def score(

@@ -1,20 +1,20 @@
 """The regressor."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from sklearn.base import RegressorMixin
 from sklearn.metrics import d2_pinball_score
 
-from .._api.booster import Booster, ModelSource, model_of
+from .._api.booster import Booster, model_of
 from .._model.classes import stored_classes
-from .base import Estimator, EvalSet, earlier_booster, evaluation_matrices
+from .generic import XGBModel
 from .parameters import with_constructor
 
 
 @with_constructor
-class ExactGBMRegressor(RegressorMixin, Estimator):
+class ExactGBMRegressor(RegressorMixin, XGBModel):
     """Boosted trees with exact splits, for one numeric target or several.
 
     The parameters are those of `train` (docs/parameters.md), where None stands for the default,
@@ -37,49 +37,13 @@ class ExactGBMRegressor(RegressorMixin, Estimator):
     scale_pos_weight: float | None = None
     huber_slope: float | None = None
     quantile_alpha: float | Sequence[float] | None = None
+    expectile_alpha: float | Sequence[float] | None = None
     tweedie_variance_power: float | None = None
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.target_tags.multi_output = True
         return tags
-
-    def fit(
-        self,
-        X: Any,
-        y: Any,
-        sample_weight: Any = None,
-        *,
-        base_margin: Any = None,
-        eval_set: EvalSet | None = None,
-        sample_weight_eval_set: Sequence[Any] | None = None,
-        base_margin_eval_set: Sequence[Any] | None = None,
-        verbose: bool | int | None = True,
-        xgb_model: Estimator | ModelSource | None = None,
-    ) -> Self:
-        """Train, and return the estimator.
-
-        Args:
-            X: Anything that `DMatrix` takes, of shape (rows, features).
-            y: Finite numbers, of shape (rows,) or (rows, targets).
-            sample_weight: One weight a row. A row of weight 0 is as if deleted.
-            base_margin: Margins to start from instead of the intercept.
-            eval_set: Pairs (X, y), scored after every round.
-            sample_weight_eval_set: Weights for each pair of `eval_set`.
-            base_margin_eval_set: Base margins for each pair of `eval_set`.
-            verbose: Print the scores of every round, or of every so many rounds.
-            xgb_model: An estimator, a booster or a model file to add rounds to. It is not changed.
-        """
-        params = self.get_xgb_params()
-        dtrain = self._matrix(X, y, weight=sample_weight, base_margin=base_margin)
-        evals = evaluation_matrices(
-            eval_set,
-            self._matrix,
-            weight=("sample_weight_eval_set", sample_weight_eval_set),
-            base_margin=("base_margin_eval_set", base_margin_eval_set),
-        )
-        self._train(params, dtrain, evals, verbose, earlier_booster(xgb_model))
-        return self
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return R² or, for several quantiles, the mean of their `d2_pinball_score`.

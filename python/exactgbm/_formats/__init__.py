@@ -9,9 +9,8 @@ import os
 import warnings
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
-from .._basics.files import FilePath
+from .._basics.files import FilePath, read_bytes
 from .._basics.type_name import type_name
 from .._model.model import Model
 from .._params.domains import Choice
@@ -27,7 +26,9 @@ _WRITERS: dict[str, Callable[[Model, Caveat], bytes]] = {
     "json": lambda model, _: native.write(model),
     "xgboost": xgboost_writer.write,
     "xgboost-codes": partial(xgboost_writer.write, category_names=False),
+    "ubj": xgboost_writer.write_ubjson,
     "onnx": onnx_writer.write,
+    "onnx-class": partial(onnx_writer.write, with_class=True),
 }
 
 
@@ -37,6 +38,14 @@ def write(model: Model, format: str, path: FilePath | None = None) -> bytes:
     content = _WRITERS[checked("format", format, Choice(*_WRITERS))](model, caveats.append)
     _warn(caveats if path is None else foreign.name_caveats(path, format) + caveats)
     return content
+
+
+def write_for_tools(model: Model) -> bytearray:
+    """Return the file from which `to_xgboost` makes XGBoost's objects."""
+    caveats: list[str] = []
+    content = xgboost_writer.write_for_tools(model, caveats.append)
+    _warn(caveats)
+    return bytearray(content)
 
 
 def read(content: bytes) -> Model:
@@ -51,7 +60,7 @@ def load(source: FilePath | bytes | bytearray) -> Model:
     if isinstance(source, BYTES):
         content, name = bytes(source), "these bytes"
     elif isinstance(source, str | os.PathLike):
-        content, name = Path(source).expanduser().read_bytes(), repr(os.fspath(source))
+        content, name = read_bytes(source), repr(os.fspath(source))
     else:
         hint = "; pass its save_raw()" if hasattr(source, "save_raw") else ""
         raise TypeError(f"a model is loaded from a path or bytes, not {type_name(source)}{hint}")

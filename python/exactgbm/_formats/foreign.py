@@ -29,16 +29,16 @@ _XGBOOST = ("xgboost", "xgboost-codes")
 _FOR_XGBOOST = 'for XGBoost, pass format="xgboost" and end the name in .json'
 # By suffix, the formats that suit it and the advice for the others.
 _SUFFIXES = {
-    ".onnx": (("onnx",), 'for ONNX, pass format="onnx"'),
-    ".json": (("json", *_XGBOOST), "end the name in .onnx"),
-    **dict.fromkeys((".ubj", ".ubjson"), ((), f"UBJSON is never written; {_FOR_XGBOOST}")),
-    **dict.fromkeys((".xgb", ".bst"), (_XGBOOST, _FOR_XGBOOST)),
+    ".onnx": (("onnx", "onnx-class"), 'for ONNX, pass format="onnx"'),
+    ".json": (("json", *_XGBOOST), "end the name in .onnx or .ubj"),
+    **dict.fromkeys((".ubj", ".ubjson"), (("ubj",), 'for XGBoost, pass format="ubj"')),
+    **dict.fromkeys((".xgb", ".bst"), ((*_XGBOOST, "ubj"), _FOR_XGBOOST)),
     **dict.fromkeys(
         (".pkl", ".pickle", ".joblib", ".cbm", ".pmml", ".gz", ".zip"),
-        ((), 'format= takes only "json", "xgboost", "xgboost-codes" and "onnx"'),
+        ((), "format= writes only the formats of exactgbm, XGBoost and ONNX"),
     ),
 }
-_CONTENTS = {"json": "exactgbm's own JSON", "onnx": "ONNX"}
+_CONTENTS = {"json": "exactgbm's own JSON", "onnx": "ONNX", "onnx-class": "ONNX", "ubj": "UBJSON"}
 
 
 def check_opening(content: bytes) -> None:

@@ -198,7 +198,9 @@ def _read_schema(document: Any) -> tuple[Schema, dict[int, str]]:
 
 def _read_params(given: dict[str, Any], names: Collection[str]) -> Params:
     later = [BY_SPELLING[name] for name in names if BY_SPELLING[name].since > 1]
-    given = {parameter.name: parameter.default for parameter in later} | given
+    given = {
+        parameter.name: parameter.default for parameter in later if parameter.default is not None
+    } | given
     _check_keys(given, names)
     for name in names:  # `convert` would hand such a text to Python's parser
         if isinstance(given[name], str) and not isinstance(BY_SPELLING[name].domain, Choice):

@@ -14,6 +14,7 @@ from .. import _core
 from .._basics.extras import require
 from .._data.scalars import TIME_UNITS, Kind, Level, marker_in
 from .._data.schema import Schema
+from .._model.classes import stored_classes
 from .._model.model import Model
 from .._params.objectives import OBJECTIVES
 from .document import Caveat
@@ -26,6 +27,7 @@ _ML_OPSET, _IR_VERSION = 5, 10
 # categories, or hang on them. No operator needs opset 23, but it makes those releases refuse.
 _VERSIONS, _VERSIONS_FOR_CATEGORIES = (21, "1.21"), (23, "1.23")
 _BRANCH_LT, _BRANCH_MEMBER = 1, 6
+_LEAST_ASCENT = 1e-6  # as in csrc/objective/link.h
 _OUTPUTS = ("prediction", "margin")
 _DTYPES: dict[str | None, Any] = {None: np.float64, "int64": np.int64, "text": object}
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(T[\d:.]+)?")
@@ -56,6 +58,9 @@ class _Graph:
         self.inputs.append(self.describe(name, dtype, ["rows", columns]))
         return name
 
+    def input_names(self) -> list[str]:
+        return [its.name for its in self.inputs]
+
     def add(
         self, operator: str, *inputs: Any, name: str = "", domain: str = "", **attributes: Any
     ) -> str:
@@ -85,7 +90,7 @@ class _Graph:
         )
 
 
-def write(model: Model, caveat: Caveat) -> bytes:
+def write(model: Model, caveat: Caveat, *, with_class: bool = False) -> bytes:
     """Return a graph of the rounds that `predict` uses by default."""
     schema = model.schema
     graph = _Graph(set(schema.names or ()))
@@ -104,7 +109,7 @@ def write(model: Model, caveat: Caveat) -> bytes:
         cells = graph.cast(graph.cast(cells, np.float32), np.float64)
     sums = graph.add("TreeEnsemble", cells, domain=_ML, **_ensemble(trees, model.outputs))
     margin = graph.add("Add", sums, model.intercepts, name="margin")
-    linked = _add_link(graph, model.objective, margin)
+    linked = _add_link(graph, model, margin)
     if model.sorts_quantiles:
         linked = graph.add(
             "Gather",
@@ -120,6 +125,8 @@ def write(model: Model, caveat: Caveat) -> bytes:
         graph.describe(name, np.float64, ["rows", width])
         for name, width in zip(_OUTPUTS, widths, strict=True)
     ]
+    if with_class:
+        outputs.append(_add_class(graph, model, margin))
     opset, least = _VERSIONS_FOR_CATEGORIES if needed else _VERSIONS
     proto = helper.make_model(
         helper.make_graph(graph.nodes, "exactgbm", graph.inputs, outputs),
@@ -242,8 +249,42 @@ def _coded(graph: _Graph, column: str, names: _Names | None) -> str:
     return graph.add("Gather", np.array([*names.codes.values(), math.nan]), places)
 
 
-def _add_link(graph: _Graph, objective: str, margin: str) -> str:
-    traits = OBJECTIVES[objective]
+def _add_class(graph: _Graph, model: Model, margin: str) -> Any:
+    """Return the output that holds what a classifier's `predict` would."""
+    purpose, labels = OBJECTIVES[model.objective].purpose, stored_classes(model)
+    if purpose not in ("binary", "multiclass"):
+        raise ValueError(f"a model of the objective {model.objective} has no classes")
+    if "class" in graph.input_names():
+        raise ValueError("the feature 'class' has the name of the output; rename it")
+    labels = np.arange(max(model.outputs, 2)) if labels is None else labels
+    if purpose == "multiclass":
+        place = graph.add("ArgMax", margin, axis=1, keepdims=0)
+    else:
+        place = graph.cast(graph.add("Greater", margin, 0.0), np.int64)
+    if is_multilabel := purpose == "binary" and model.outputs > 1:
+        labels = np.arange(2)
+    elif purpose == "binary":
+        place = graph.add("Squeeze", place, np.array([1], np.int64))
+    if labels.dtype.kind not in "biuf":
+        labels = labels.astype(str).astype(object)
+    graph.add("Gather", labels, place, name="class")
+    return graph.describe("class", labels.dtype, ["rows", *[model.outputs] * is_multilabel])
+
+
+def _add_link(graph: _Graph, model: Model, margin: str) -> str:
+    traits = OBJECTIVES[model.objective]
+    if traits.link == "ascending":
+        tail = graph.add("Exp", graph.add("Neg", graph.add("Abs", margin)))
+        softplus = graph.add(
+            "Add", graph.add("Max", margin, 0.0), graph.add("Log", graph.add("Add", tail, 1.0))
+        )
+        steps = graph.add(
+            "Where",
+            np.arange(model.outputs) == 0,
+            margin,
+            graph.add("Add", softplus, _LEAST_ASCENT),
+        )
+        return graph.add("CumSum", steps, np.int64(1))
     if traits.link == "sigmoid":
         # onnxruntime's Sigmoid loses the digits of small probabilities.
         odds = graph.add("Exp", graph.add("Neg", margin))

@@ -85,6 +85,8 @@ def joined(dumps: list[str], layout: str) -> str:
     """Return the dumps of all trees as the text of one file."""
     if layout == "json":
         return "[\n" + ",\n".join(dumps) + "\n]\n"
+    if layout == "dot":
+        return "".join(f"{dump}\n" for dump in dumps)
     return "".join(f"booster[{number}]:\n{dump}" for number, dump in enumerate(dumps))
 
 

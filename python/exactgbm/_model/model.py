@@ -163,6 +163,13 @@ class Model:
         first, last = self.round_range(iteration_range)
         return (self.rounds[first].begin, self.rounds[last - 1].end) if first < last else (0, 0)
 
+    def base_scores(self) -> NDArray[np.float64]:
+        """Return the intercepts as `base_score` would give them."""
+        margins = np.array(self.intercepts)
+        if OBJECTIVES[self.objective].link in ("sigmoid", "exp", "ascending"):
+            return _core.transform(self.objective, margins[:, None])[:, 0]
+        return margins
+
     def start_margins(self, rows: int, base_margin: Margins | None = None) -> Margins:
         """Return new margins before the first tree. A `base_margin` replaces the intercepts."""
         margins = np.empty((self.outputs, rows))
@@ -196,13 +203,16 @@ def _given_intercepts(params: Params, outputs: int) -> list[float]:
     if len(scores) not in (1, outputs):
         raise ValueError(f"base_score has {len(scores)} values, but there are {outputs} output(s)")
     objective = value_of(params, "objective")
-    return [_core.link(objective, score) for score in scores] * (outputs // len(scores))
+    margins = [_core.link(objective, score) for score in scores] * (outputs // len(scores))
+    return (
+        _core.ascending_margins(margins) if OBJECTIVES[objective].link == "ascending" else margins
+    )
 
 
 def check_fits(params: Params, model: Model) -> None:
     """Refuse parameters that would change the meaning of a trained model's margins."""
     fixed = {"objective": model.objective} | model.objective_params
-    for name in ("objective", "num_class", "quantile_alpha"):
+    for name in ("objective", "num_class", "quantile_alpha", "expectile_alpha"):
         if name in fixed and params[name] != fixed[name]:
             raise ValueError(
                 f"{name} cannot change from {fixed[name]!r} to {params[name]!r} in a trained model"
@@ -217,8 +227,8 @@ def count_outputs(params: Params, targets: Targets, model: Model | None = None) 
     columns = None if targets.label is None else len(targets.label)
     if source == "num_class":
         outputs: int = params["num_class"]
-    elif source == "quantile_alpha":
-        outputs = len(params["quantile_alpha"])
+    elif source is not None:
+        outputs = len(params[source])
     else:
         outputs = columns or params.get("num_target") or (model.outputs if model else 1)
     check_output_count(outputs)
@@ -229,9 +239,14 @@ def count_outputs(params: Params, targets: Targets, model: Model | None = None) 
     return outputs
 
 
+def alphas_in(params: Params) -> list[float]:
+    """Return the quantiles or expectiles that are predicted, if any are."""
+    return params.get("quantile_alpha") or params.get("expectile_alpha") or []
+
+
 def check_outputs(params: Params, outputs: int) -> None:
     """Refuse a number of outputs that the objective's parameters contradict."""
-    needed = params.get("num_class") or len(params.get("quantile_alpha", ())) or outputs
+    needed = params.get("num_class") or len(alphas_in(params)) or outputs
     if outputs != needed:
         raise ValueError(f"there are {outputs} output(s) for {needed} classes or quantiles")
 

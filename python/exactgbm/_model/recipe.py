@@ -40,6 +40,9 @@ class Recipe:
                     f"monotone_constraints cannot apply to {schema.describe(feature)}: its "
                     "categories have no order. Make it an ordered categorical or, on Dask, numbers"
                 )
+        if len(full["feature_weights"]) not in (0, schema.features):
+            count = len(full["feature_weights"])
+            raise ValueError(f"feature_weights has {count} values for {schema.features} features")
         full["interaction_constraints"] = _groups(full["interaction_constraints"], schema)
         return Recipe(full | objective_params(params), custom_objective)
 

@@ -29,6 +29,7 @@ class BoosterState:
         self.attributes = {} if model is None else model.attributes  # the model's own dict
         self.example: Dataset | None = None  # gives a shape to predictions before the first round
         self.row_predictors: list[Callable[[Any], Any]] = []  # at most one
+        self.position_bias: list[float] = []  # of the last round, if it was estimated
 
     @property
     def rounds(self) -> int:
@@ -103,6 +104,9 @@ class BoosterState:
         if self.model is not None:
             check_fits(merged, self.model)
         self.params, self.row_predictors = merged, []
+
+    def forget_params(self, *names: str) -> None:
+        self.params = {name: value for name, value in self.params.items() if name not in names}
 
     def set_attributes(self, attributes: Mapping[str, Any]) -> None:
         """Store values as text. None deletes one."""

@@ -141,6 +141,20 @@ class Reals:
         return values
 
 
+class Weights:
+    def describe(self) -> str:
+        return "a number >= 0 for each feature, not all 0"
+
+    def convert(self, value: Any) -> list[float]:
+        value = _unquoted(value)
+        if not _is_collection(value) or isinstance(value, Mapping | set):
+            raise TypeError
+        weights = [Real(0).convert(item) for item in value]
+        if weights and not any(weights):
+            raise ValueError
+        return weights
+
+
 class Metrics:
     def __init__(self, *names: str) -> None:
         self.names = sorted({self.family(name) for name in names})
@@ -156,7 +170,7 @@ class Metrics:
     def convert(self, value: Any) -> list[str]:
         names = list(value) if _is_collection(value) else [value]
         if any(callable(name) for name in names):
-            raise TypeError("Pass a function to train() as custom_metric=.")
+            raise TypeError("Pass a function as custom_metric=.")
         if not all(isinstance(name, str) for name in names):
             raise TypeError
         for name in names:

@@ -7,7 +7,7 @@ from .. import _core
 
 class Traits(NamedTuple):
     purpose: Literal["regression", "binary", "multiclass", "survival", "ranking"]
-    link: Literal["identity", "sigmoid", "exp", "step", "softmax"]
+    link: Literal["identity", "sigmoid", "exp", "step", "softmax", "ascending"]
     parameters: tuple[str, ...]  # those that it reads beside the ones of every objective
     outputs_from: str | None  # the parameter that sets the number of outputs, if any does
     predicts_class: bool  # the number of the largest output, instead of all outputs

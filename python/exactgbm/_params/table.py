@@ -10,7 +10,18 @@ from typing import Any
 
 from .. import _core
 from .._basics.limits import MAX_OUTPUTS, MAX_PARALLEL_TREES, MAX_ROWS, MAX_THREADS
-from .domains import Choice, Directions, Domain, Flag, Groups, Integer, Metrics, Real, Reals
+from .domains import (
+    Choice,
+    Directions,
+    Domain,
+    Flag,
+    Groups,
+    Integer,
+    Metrics,
+    Real,
+    Reals,
+    Weights,
+)
 from .objectives import OBJECTIVES, objectives_that_read
 
 
@@ -115,8 +126,11 @@ TABLE: dict[Scope, tuple[Parameter, ...]] = {
                   "The share of the tree's features that may be used at each depth."),
         Parameter("colsample_bynode", 1.0, _SHARE,
                   "The share of the depth's features that each node may use."),
+        Parameter("feature_weights", [], Weights(),
+                  "A feature's chance in those three samplings is in proportion to its weight. "
+                  "The `feature_weights` of the `DMatrix` take precedence.", since=2),
         Parameter("seed", 0, Integer(-(2**63), 2**64 - 1),
-                  "The seed of row and feature sampling.", ("random_state",)),
+                  "The seed for sampling rows, features and ranking pairs.", ("random_state",)),
         Parameter("monotone_constraints", [], Directions(),
                   "1: the margin never falls as the feature rises; -1: it never rises. Features "
                   "left out are free. A categorical feature must be "
@@ -135,6 +149,9 @@ TABLE: dict[Scope, tuple[Parameter, ...]] = {
         Parameter("quantile_alpha", None, Reals(Real(0, 1)),
                   "The quantiles to predict, one output each.",
                   metrics=("quantile",)),
+        Parameter("expectile_alpha", None, Reals(Real(0, 1)),
+                  "The expectiles to predict, in ascending order, one output each.",
+                  metrics=("expectile",), since=2),
         Parameter("tweedie_variance_power", 1.5, Real(1, 2, below=True),
                   "Near 1 the loss is Poisson's, and near 2 the gamma distribution's.",
                   metrics=("tweedie-nloglik",)),
@@ -144,7 +161,23 @@ TABLE: dict[Scope, tuple[Parameter, ...]] = {
         Parameter("aft_loss_distribution_scale", 1.0, _POSITIVE, "The scale of that noise.",
                   metrics=("aft-nloglik",)),
         Parameter("lambdarank_num_pair_per_sample", 32, Integer(1),
-                  "Each of a query's top k rows is paired with every later one; this is k."),
+                  "Each of a query's top k rows is paired with every later one; this is k. "
+                  "Under `mean` it is the number of partners of a row, and the default is 1."),
+        Parameter("lambdarank_pair_method", "topk", Choice("topk", "mean"),
+                  "Pair the top rows with all others, or each row with random ones.", since=2),
+        Parameter("lambdarank_normalization", True, Flag(),
+                  "Damp queries with many misplaced pairs or, under `mean`, divide by the number "
+                  "of partners.", since=2),
+        Parameter("lambdarank_score_normalization", True, Flag(),
+                  "Divide a pair's weight by the gap between its margins.", since=2),
+        Parameter("lambdarank_unbiased", False, Flag(),
+                  "The labels are clicks, and the rows are in the order in which they were shown. "
+                  "Estimate the bias of each position, and remove it.", since=2),
+        Parameter("lambdarank_bias_norm", 1.0, Real(0),
+                  "The higher this is, the closer those estimates stay to 1.", since=2),
+        Parameter("ndcg_exp_gain", True, Flag(),
+                  "The gain of a label y is 2^y − 1. Otherwise it is y, which may then be any "
+                  "number from 0.", metrics=("ndcg",), since=2),
     ),
     Scope.RUN: (
         Parameter("eval_metric", None, Metrics(*_core.metric_names()),
@@ -160,6 +193,14 @@ TABLE: dict[Scope, tuple[Parameter, ...]] = {
         Parameter("unseen_categories", "warn", Choice("warn", "error", "ignore"),
                   "What prediction and `evals` do about [categories that training never saw]"
                   "(data.md#unseen-categories). Unless it is an error, they count as missing."),
+        Parameter("process_type", "default", Choice("default", "update"),
+                  "With `update`, `train` [refreshes the trees](objectives.md#refreshing-a-model) "
+                  "of `xgb_model` instead of adding any."),
+        Parameter("updater", None, Choice("refresh", "prune", "refresh,prune"),
+                  "The steps of an update, by default `refresh`. `prune` removes the splits that "
+                  "no longer pay."),
+        Parameter("refresh_leaf", True, Flag(),
+                  "Whether a refresh changes the leaves, or only the covers and gains."),
     ),
     Scope.ACCEPTED: (
         Parameter("tree_method", "auto", Choice("auto", "exact", "approx", "hist"),
@@ -167,38 +208,14 @@ TABLE: dict[Scope, tuple[Parameter, ...]] = {
         Parameter("max_bin", None, Integer(2), "Every threshold is a candidate."),
         Parameter("enable_categorical", True, Flag(), "Categories are always supported."),
         Parameter("validate_parameters", True, Flag(), "Parameters are always validated."),
-        Parameter("verbosity", 1, Integer(0, 3), "The core writes no log."),
-        Parameter("device", "cpu", Choice("cpu"), "There is no GPU code."),
+        Parameter("verbosity", 1, Integer(0, 3),
+                  "0 silences the warning about parameters without effect."),
+        Parameter("device", "cpu", Choice("cpu"),
+                  "A GPU, such as `cuda`, gets a warning, and the CPU does the work."),
         Parameter("booster", "gbtree", Choice("gbtree"), "There is no dart or linear booster."),
-        Parameter("process_type", "default", Choice("default"), "Trees are never refreshed."),
         Parameter("multi_strategy", "one_output_per_tree", Choice("one_output_per_tree"),
-                  "A leaf holds one number."),
-        Parameter("lambdarank_pair_method", "topk", Choice("topk"), "Pairs are never sampled."),
+                  "There are no vector leaves."),
     ),
-}
-
-# Names that XGBoost's users may bring, and what to tell them.
-REFUSED: dict[str, str] = {
-    name: reason
-    for names, reason in [
-        ("n_estimators num_boost_round num_round", "pass num_boost_round= to train()"),
-        ("early_stopping_rounds callbacks", "it is an argument of train()"),
-        ("missing feature_types feature_weights", "it is an argument of DMatrix()"),
-        ("importance_type", "it is an argument of Booster.get_score()"),
-        ("silent verbose", "pass verbose_eval= to train()"),
-        ("max_cat_to_onehot max_cat_threshold",
-         "categorical splits take the best subset of any size; see min_category_rows"),
-        ("updater refresh_leaf sketch_eps max_cached_hist_node",
-         "there is one way to build trees"),
-        ("gpu_id predictor use_rmm", "there is no GPU code"),
-        ("sample_type normalize_type rate_drop one_drop skip_drop", "there is no dart booster"),
-        ("feature_selector top_k", "there is no linear booster"),
-        ("seed_per_iteration", "sampling always depends on the seed and the round alone"),
-        ("lambdarank_unbiased lambdarank_bias_norm lambdarank_normalization "
-         "lambdarank_score_normalization ndcg_exp_gain",
-         "ranking always works as it does with XGBoost's defaults"),
-    ]
-    for name in names.split()
 }
 # fmt: on
 

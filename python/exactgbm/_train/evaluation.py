@@ -78,20 +78,21 @@ class EvaluationSet:
     def with_custom_scores(
         self, scores: list[Score], model: Model, margins: Margins
     ) -> list[Score]:
-        """Return the built-in scores of these margins, followed by those of `custom_metric`."""
+        """Return the built-in scores of these margins, followed by those of `custom_metric`.
+
+        A custom score replaces a built-in one of the same name.
+        """
         if self.custom_metric is None:
             return scores
         predictions = from_margins(model, margins.copy(), transform=not self.output_margin)
-        scores = list(scores)
-        for metric, value in named_values(self.custom_metric(predictions)):
-            if any(metric == taken for _, taken, _ in scores):
-                raise ValueError(
-                    f"two metrics are named {metric!r}; rename custom_metric's, or set "
-                    "disable_default_eval_metric"
-                )
-            self.custom_names.add(metric)
-            scores.append((self.name, metric, value))
-        return scores
+        custom = named_values(self.custom_metric(predictions))
+        names = [metric for metric, _ in custom]
+        for metric in names:
+            if names.count(metric) > 1:
+                raise ValueError(f"two metrics are named {metric!r}; rename one of your functions")
+        self.custom_names.update(names)
+        kept = [score for score in scores if score[1] not in names]
+        return kept + [(self.name, metric, value) for metric, value in custom]
 
     def _refresh(self, model: Model, params: Params) -> None:
         """Follow what a callback may have changed."""

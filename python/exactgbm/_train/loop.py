@@ -5,6 +5,7 @@ from typing import Any, Protocol, TypeVar
 
 from ..callback import EarlyStopping, EvaluationMonitor, TrainingCallback
 from .evaluation import Score
+from .foreign_callbacks import as_callback
 from .progress import Progress
 
 Trained = TypeVar("Trained")
@@ -62,10 +63,7 @@ def all_callbacks(
     show_stdv: bool = False,
 ) -> list[TrainingCallback]:
     """Return the user's callbacks, followed by those that the arguments stand for."""
-    callbacks = list(given or ())
-    for callback in callbacks:
-        if not isinstance(callback, TrainingCallback):
-            raise TypeError(f"callbacks must be TrainingCallback objects; got {callback!r:.80}")
+    callbacks = [as_callback(its) for its in given or ()]
     if verbose_eval:
         callbacks.append(EvaluationMonitor(period=int(verbose_eval), show_stdv=show_stdv))
     if early_stopping_rounds:

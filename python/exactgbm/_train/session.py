@@ -18,6 +18,7 @@ from .evaluation import EvaluationSet, Score
 from .gradients import BoundObjective, custom_gradients
 from .margins import RunningMargins, intercepts_beside_base_margin
 from .ordered import by_levels, with_orders
+from .position_bias import PositionBias
 
 
 class ShardPlace(NamedTuple):
@@ -37,6 +38,7 @@ class Session:
     A new model keeps the codes of `schema`.
     """
 
+    _process_type = "default"
     # Set by `_start`
     model: Model
     rows: TrainingSet  # those of non-zero weight
@@ -70,16 +72,20 @@ class Session:
             self._start()
         self._follow_params()
         number, self._rounds = len(self.model.rounds), None
+        trees = self._new_trees(number)
+        self.state.add_round(trees, self._recipe)
+        follow(self.model.forest, trees)
+        self._rounds, self.newest_trees = number + 1, trees
+        return self._scores()
+
+    def _new_trees(self, number: int) -> list[_core.Tree]:
+        """Return the round's trees, which have been added to `kept_margins`."""
         if self.obj is None:
             trees = self._trainer.boost(self.tree_params, number, self.kept_margins, self.loss)
         else:
             g, h = custom_gradients(self.obj, self.model, self.training_margins(), self.rows)
             trees = self._trainer.boost_custom(self.tree_params, number, self.kept_margins, g, h)
-        trees = [by_levels(tree, self.rows.ranks, self.model.schema.features) for tree in trees]
-        self.state.add_round(trees, self._recipe)
-        follow(self.model.forest, trees)
-        self._rounds, self.newest_trees = number + 1, trees
-        return self._scores()
+        return [by_levels(tree, self.rows.ranks, self.model.schema.features) for tree in trees]
 
     def is_current(self) -> bool:
         """Whether nothing has changed behind this session's back, and no round has failed."""
@@ -116,6 +122,8 @@ class Session:
         self._rounds = None
         model, params, place = self.state.model, self.state.params, self._place
         check_combination(params, custom_objective=self.obj is not None)
+        if value_of(params, "process_type") != self._process_type:
+            raise ValueError("process_type='update' works only in train and fit, on one machine")
         self._features, self._targets = self.data.features, self.data.targets
         schema, ranks = (
             (place.schema, {})
@@ -126,6 +134,7 @@ class Session:
             self.context, schema, is_shard=place is not None, ranks=ranks
         )
         self._built_in: tuple[Params, _core.Objective] | None = None
+        self._bias: PositionBias | None = None
 
         outputs = count_outputs(params, rows.targets, model)
         if model is None:
@@ -157,12 +166,19 @@ class Session:
             self._start()  # other features may have to be sorted by rank
         elif params is not self._params or (self.obj is not None) != self._recipe.custom_objective:
             self._configure(params)
+        if self._bias is not None and self.obj is None:
+            self._bias.catch_up(self.model, self.rows, self.context)
+            self.state.position_bias = self._bias.latest
 
     def _configure(self, params: Params) -> None:
         custom_objective = self.obj is not None
         check_combination(params, custom_objective=custom_objective)
+        weights = self._features.weights_for(self.model.schema)
         recipe = Recipe.of(
-            params, self.model.schema, custom_objective=custom_objective, ordered=self.rows.ranks
+            params | ({"feature_weights": weights} if weights else {}),
+            self.model.schema,
+            custom_objective=custom_objective,
+            ordered=self.rows.ranks,
         )
         if not custom_objective:
             self.loss = self._built_in_objective(params)
@@ -172,10 +188,14 @@ class Session:
 
     def _built_in_objective(self, params: Params) -> _core.Objective:
         settings = objective_params(params) | {"max_delta_step": value_of(params, "max_delta_step")}
+        if settings.get("lambdarank_pair_method") == "mean":
+            settings["seed"] = value_of(params, "seed") % 2**64
         if self._built_in is None or self._built_in[0] != settings:
             name, arguments = value_of(params, "objective"), self.rows.targets.as_arguments()
             arguments.setdefault("kept", self.rows.kept)
             self._built_in = settings, _core.Objective(name, settings, **arguments)
+            is_unbiased = settings.get("lambdarank_unbiased")
+            self._bias = PositionBias(self._built_in[1]) if is_unbiased else None
         return self._built_in[1]
 
     def training_margins(self) -> Margins:

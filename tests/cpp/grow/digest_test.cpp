@@ -39,7 +39,7 @@ uint64_t digest_of(const std::string& objective, const Problem& problem, Columns
   Peers alone;
   LossParams settings;
   if (objective.starts_with("multi:")) settings.num_class = 3;
-  settings.quantile_alpha = {0.2, 0.9};
+  settings.quantile_alpha = settings.expectile_alpha = {0.2, 0.9};
   const Targets targets = targets_for(objective, problem);
   const std::unique_ptr<Loss> loss = make_loss(objective, settings, targets);
   loss->join(alone);
@@ -86,6 +86,7 @@ TEST(Digest, EveryObjectiveGivesTheSameBitsOnEveryMachine) {
       {"rank:ndcg", 0xd9194e2cfb429a3e},
       {"rank:pairwise", 0xa5c8737b26fbe742},
       {"reg:absoluteerror", 0x27a0e91c401fcca7},
+      {"reg:expectileerror", 0},
       {"reg:gamma", 0x5a363464a253f3da},
       {"reg:logistic", 0xcf478272ff302908},
       {"reg:pseudohubererror", 0x75438eebd80097b8},

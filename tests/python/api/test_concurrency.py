@@ -2,7 +2,6 @@
 
 import gc
 import multiprocessing
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np

@@ -70,7 +70,7 @@ def test_neither_the_callers_arrays_nor_the_getters_share_memory():
         ({"label": np.ones((4, 1, 1))}, ValueError, "one or two dimensions"),
         ({"weight": [1, 1, 1, -2]}, ValueError, "weight .* not negative, but is -2.0 in row 3"),
         ({"weight": [inf, 1, 1, 1]}, ValueError, "inf in row 0"),
-        ({"weight": [1, 1]}, ValueError, "weight has 2 values, but the data has 4 rows"),
+        ({"weight": [1] * 5}, ValueError, "weight has 5 values, but the data has 4 rows"),
         ({"weight": np.ones((4, 2))}, ValueError, "one column"),
         ({"base_margin": [0, 0, nan, 0]}, ValueError, "base_margin .* row 2"),
         ({"base_margin": [0] * 5}, ValueError, "base_margin has 5 rows"),
@@ -83,7 +83,7 @@ def test_neither_the_callers_arrays_nor_the_getters_share_memory():
         ({"group": [2, 2], "weight": [1, 1, 1, 2]}, ValueError, "query group, but is 2.0 in row 3"),
         ({"qid": [1, 2, 2, 1]}, ValueError, "row 3 returns to an earlier qid"),
         ({"qid": ["a", None, "b", "b"]}, ValueError, "qid must be present, .* row 1"),
-        ({"feature_weights": [1, 1]}, ValueError, "feature_weights is not supported"),
+        ({"feature_weights": [1, 1, 1]}, ValueError, "feature_weights has 3 values for 2"),
     ],
 )
 def test_bad_targets_are_refused_and_change_nothing(options, error, message):

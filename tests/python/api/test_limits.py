@@ -1,7 +1,6 @@
 """The stated limits, sizes past 32 bits, exhausted memory, and very deep trees."""
 
 import pickle
-import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path

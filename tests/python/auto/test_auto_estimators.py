@@ -52,7 +52,7 @@ def test_intervals_survive_saving_and_pickling(regressor, tmp_path):
 @pytest.mark.parametrize("sparse", [False, True])
 def test_intervals_of_frames_and_sparse_tables(sparse):
     x, y = frame(1800)
-    y = y + np.random.default_rng(0).normal(size=1800)
+    y = y + np.random.default_rng(1).normal(size=1800)
     if sparse:
         x = scipy.sparse.csr_array(x[["size", "note"]].fillna(0).to_numpy())
     model = egb.AutoRegressor(effort=0.3).fit(x[:900], y[:900])

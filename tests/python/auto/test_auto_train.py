@@ -86,6 +86,8 @@ def test_any_objective(objective):
         info = {"label_lower_bound": grades + 1.0, "label_upper_bound": grades + 1.5}
     elif objective == "reg:quantileerror":
         params["quantile_alpha"] = [0.3, 0.7]
+    elif objective == "reg:expectileerror":
+        params["expectile_alpha"] = 0.7
     booster, report = fitted(params, egb.DMatrix(x, **info))
     margins = booster.predict(x, output_margin=True, strict_shape=True)[:, -1]
     assert abs(np.corrcoef(margins, grades)[0, 1]) > 0.4

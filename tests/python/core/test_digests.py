@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+import exactgbm as egb
 from exactgbm import _core
 from portable_cases import TASKS, table, train
 
@@ -24,6 +25,7 @@ DIGESTS = {
     "rank:ndcg": "3e5fee72bfb17ecf",
     "rank:pairwise": "050d2c7f01cbb575",
     "reg:absoluteerror": "018bbe264b3e3ef0",
+    "reg:expectileerror": "de35dab74094885f",
     "reg:gamma": "bcd368931e21e09d",
     "reg:logistic": "cbd04070602c6bac",
     "reg:pseudohubererror": "efaceee8c559fc30",
@@ -35,9 +37,18 @@ DIGESTS = {
     "survival:cox": "be073fb73d9bb6e5",
 }
 
+OPTIONS = {
+    "57bd632199ed76d4": {
+        "min_child_rows": 20,
+        "sampling_method": "gradient_based",
+        "feature_weights": [1, 2, 3, 4],
+    },
+    "c318fa4ae5f4909a": {"lambdarank_pair_method": "mean", "lambdarank_unbiased": True},
+}
 
-def digest_of(objective):
-    booster = train(objective, 3000, PARAMS, 3)
+
+def digest_of(objective, options=None):
+    booster = train(objective, 3000, PARAMS | (options or {}), 3)
     predictions = booster.predict(table(3000)[0]).astype("<f8").tobytes()
     return hashlib.sha256(booster.save_raw() + predictions).hexdigest()[:16]
 
@@ -66,3 +77,17 @@ def test_the_core_finds_the_instruction_sets_that_the_processor_has():
 @pytest.mark.parametrize("objective", TASKS)
 def test_the_model_and_its_predictions_have_the_pinned_bytes(objective):
     assert digest_of(objective) == DIGESTS[objective]
+
+
+@pytest.mark.parametrize("digest", OPTIONS)
+def test_so_have_the_options_that_draw_or_estimate(digest):
+    assert digest_of("rank:ndcg", OPTIONS[digest]) == digest
+
+
+def test_so_has_an_automatic_fit():
+    x, y = table(600)
+    x[:, 3] = x[:, 0] * 9973 // 1 % 100  # many levels
+    booster = egb.auto_train(
+        {}, egb.DMatrix(x, y + x[:, 3] % 2, feature_types=[*"qqqc"]), effort=0.3
+    )
+    assert hashlib.sha256(booster.save_raw()).hexdigest()[:16] == "b45ec484f989863d"

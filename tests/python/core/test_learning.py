@@ -55,6 +55,7 @@ def allowance(params):
 
 def test_the_suite_covers_every_objective():
     covered = {params["objective"] for params in (*REGRESSIONS, *CLASSIFIERS, *ORDERS, COX)}
+    covered.add("reg:expectileerror")  # test_more_training.py finds XGBoost's very trees
     assert covered == set(_core.objective_names())
 
 

@@ -29,6 +29,13 @@ def mean_pinball(y, p, **weight):
     return np.mean([metrics.mean_pinball_loss(y, p[:, k], alpha=a, **weight) for k, a in alphas])
 
 
+def mean_expectile(y, p, sample_weight):
+    errors, alphas = p - y[:, None], np.array([0.1, 0.5, 0.8])
+    return np.average(
+        (np.where(errors < 0, alphas, 1 - alphas) * errors**2).mean(axis=1), weights=sample_weight
+    )
+
+
 def one_against_rest(y, p, **weight):
     return metrics.roc_auc_score(y, p, multi_class="ovr", average="weighted", **weight)
 
@@ -41,6 +48,7 @@ SCIKIT_LEARN = [
     ("mae", TARGETS, metrics.mean_absolute_error),
     ("mape", case_of("reg:gamma"), metrics.mean_absolute_percentage_error),
     ("quantile", case_of("reg:quantileerror"), mean_pinball),
+    ("expectile", case_of("reg:expectileerror"), mean_expectile),
     ("logloss", case_of("binary:logistic"), metrics.log_loss),
     (
         "logloss",

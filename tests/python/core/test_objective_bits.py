@@ -12,12 +12,18 @@ from objective_cases import CASES, QUERY_ROWS, case_of, draw, on_shards
 ONE_ORDER = ("survival:cox",)
 
 
-def outcome(case, sample, context):
+def outcome(case, sample, context, sharded=False):
     """What is computed for each row, and what is computed over all rows."""
     objective, margins = case.objective(sample), sample.margins
     *steady, factors = objective.steady_gradients(margins, context)
     predictions = _core.transform(case.name, margins)
-    by_row = np.array([*objective.gradients(margins, context), *steady, predictions])
+    # The plain g of absolute error, which only replays use, is scaled by this shard's own rows.
+    plain = (
+        ()
+        if sharded and case.name == "reg:absoluteerror"
+        else objective.gradients(margins, context)
+    )
+    by_row = np.array([*plain, *steady, predictions])
     metric = case.metric(_core.default_metric(case.name, case.params), sample)
     overall = [*factors, *objective.intercepts(context), metric.evaluate(margins, context)]
     return by_row, overall if case.ranks else [*overall, objective.loss(margins, context)]
@@ -74,8 +80,8 @@ def split(sample):
 @pytest.mark.parametrize("case", [case for case in CASES if case.name not in ONE_ORDER], ids=str)
 def test_uneven_and_empty_shards_change_nothing(case):
     sample = draw(case, 300)
-    by_row, overall = outcome(case, sample, _core.Context(1))
-    futures = on_shards(lambda shard, context: outcome(case, shard, context), split(sample))
+    by_row, overall = outcome(case, sample, _core.Context(1), True)
+    futures = on_shards(lambda shard, context: outcome(case, shard, context, True), split(sample))
     parts = [future.result() for future in futures]
     assert np.concatenate([part[0] for part in parts], axis=2).tobytes() == by_row.tobytes()
     assert [part[1] for part in parts] == [overall] * len(parts)

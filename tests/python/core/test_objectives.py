@@ -61,6 +61,9 @@ def test_h_is_the_derivative_of_g_or_a_stated_substitute(case):
     elif case.name.startswith("multi:"):
         # All classes step at once, and twice the diagonal bounds the whole Hessian.
         expected *= 2
+    elif case.name == "reg:expectileerror":
+        # Without the curvature of the softplus that sets each gap.
+        expected[1:] -= g[1:] / (1 + np.exp(sample.margins[1:]))
     elif case.name == "count:poisson":
         # The curvature at the end of the longest step allowed.
         expected *= np.exp(0.7)
@@ -178,7 +181,7 @@ def test_a_weightless_row_is_as_if_deleted(case, weighted):
 SMOOTH = [
     case
     for case in WITH_LOSS
-    if case.name not in (*REFITTED, "binary:hinge")
+    if case.name not in (*REFITTED, "binary:hinge", "reg:expectileerror")  # that takes one step
     and "scale_pos_weight" not in case.params
     and case.params.get("num_class") != 5  # an absent class has no best margin
 ]

@@ -453,7 +453,9 @@ def test_an_error_in_one_workers_objective_stops_all(client, tables):
 def test_ctrl_c_keeps_the_finished_rounds_and_frees_the_workers(client, tables):
     dtrain, whole = tables[0]
     main = threading.main_thread().ident
-    press = Act(1, lambda _: threading.Timer(0.02, signal.pthread_kill, [main, signal.SIGINT]).start())
+    press = Act(
+        1, lambda _: threading.Timer(0.02, signal.pthread_kill, [main, signal.SIGINT]).start()
+    )
     with pytest.raises(KeyboardInterrupt) as caught:
         train(client, SHALLOW, dtrain, 10**6, callbacks=[press])
     booster = caught.value.booster

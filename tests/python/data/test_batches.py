@@ -3,7 +3,6 @@
 import gc
 import itertools
 import pickle
-import sys
 from pathlib import Path
 
 import numpy as np

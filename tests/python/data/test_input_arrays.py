@@ -196,7 +196,7 @@ def test_a_batch_may_be_empty(data):
         ([[1], [object()]], {}, TypeError, "column 0 holds .*object.* row 1"),
         ([[1], [{}]], {}, TypeError, "column 0 must hold single values"),
         ([[10**400]], {}, ValueError, "too large"),
-        ("train.libsvm", {}, TypeError, "path"),
+        ("train.libsvm", {}, FileNotFoundError, "train.libsvm"),
         (None, {}, TypeError, "not NoneType"),
         ({"a": [1]}, {}, TypeError, "not dict"),
         (SMALL, {"missing": "NA"}, TypeError, "missing must be a number"),
@@ -208,7 +208,7 @@ def test_a_batch_may_be_empty(data):
         ([[1]], {"feature_types": {"c": "q"}}, TypeError, "must be a list, not dict"),
         ([[0.5]], {"feature_types": ["c"]}, ValueError, "0.5 is no whole number"),
         ([["a"]], {"feature_types": ["q"]}, ValueError, "its feature type is 'q'"),
-        (SMALL, {"feature_weights": [1, 1, 1]}, ValueError, "feature_weights is not supported"),
+        (SMALL, {"feature_weights": [1, 1]}, ValueError, "feature_weights has 2 values for 3"),
     ],
 )
 def test_bad_input_is_refused_with_its_cause(data, options, error, message):

@@ -49,7 +49,7 @@ def test_xgboosts_names_are_the_same_classes():
     from exactgbm.sklearn import XGBClassifier
 
     assert (egb.XGBRegressor, XGBClassifier, egb.XGBRanker) == KINDS
-    assert "XGBRegressor" in dir(egb) and not hasattr(egb, "XGBModel")
+    assert "XGBRegressor" in dir(egb) and not hasattr(egb, "XGBLinear")
 
 
 def test_a_regressor_grows_the_trees_of_train_from_a_frame_with_strings():
@@ -87,7 +87,7 @@ def test_the_names_of_train_survive_clone_and_set_params():
         ({"max_dept": 3}, "'max_dept'.*'max_depth'"),
         ({"n_estimator": 3}, "'n_estimator'.*'n_estimators'"),
         ({"n_estimators": -1}, "n_estimators must be"),
-        ({"max_cat_to_onehot": 4}, "not supported"),
+        ({"rate_drop": 0.5}, "not supported"),
         ({"eta": 0.1, "learning_rate": 0.2}, "same parameter"),
         ({"gamma": 1, "min_split_loss": 2}, "not both"),
         ({"importance_type": "split"}, "importance_type must be"),

@@ -244,8 +244,8 @@ def test_what_cannot_be_expressed_is_refused_by_name(params, message):
 
 def test_an_unknown_objective_and_the_old_binary_format_are_refused_by_name():
     unknown = document("lossguide")
-    unknown["learner"]["objective"]["name"] = "reg:expectileerror"
-    with pytest.raises(ValueError, match="objective 'reg:expectileerror' is not supported"):
+    unknown["learner"]["objective"]["name"] = "reg:otherloss"
+    with pytest.raises(ValueError, match="objective 'reg:otherloss' is not supported"):
         load(unknown)
     with pytest.raises(ValueError, match="old binary format"):
         load(files_of("1.0.2")["old.bin"])

@@ -12,7 +12,7 @@ from portable_cases import TASKS, matrix
 FORMAT_1 = Path(__file__).parents[1] / "format_1"
 
 
-@pytest.mark.parametrize("objective", TASKS)
+@pytest.mark.parametrize("objective", [its for its in TASKS if its != "reg:expectileerror"])
 def test_a_model_of_the_first_release_has_no_regret_even_when_continued(objective):
     booster = egb.Booster(model_file=FORMAT_1 / f"{objective.replace(':', '-')}.json")
     data = matrix(objective, 200)

@@ -86,7 +86,7 @@ def test_what_cannot_change_the_trees_stays_out_of_the_file(params):
     [
         ({"max_dept": 3}, "'max_dept'. Did you mean 'max_depth'"),
         ({"Learning-Rate": None}, "Did you mean 'learning_rate'"),
-        ({"n_estimators": 5}, "n_estimators.*num_boost_round"),
+        ({"class_weight": "balanced"}, "class_weight.*only the estimators"),
         ({"objective": "binary:logistc"}, "Did you mean 'binary:logistic'"),
         ({"eval_metric": ["mae", "rsme"]}, "Did you mean 'rmse'"),
         ({"learning_rate": -1}, "learning_rate must be a finite number >= 0; got -1"),
@@ -98,7 +98,7 @@ def test_what_cannot_change_the_trees_stays_out_of_the_file(params):
         ({"max_depth": float("inf")}, "max_depth must be an integer"),
         ({"max_depth": -1}, "max_depth must be an integer from 0"),
         ({"post_prune": "maybe"}, "post_prune must be true or false"),
-        ({"device": "cuda"}, "device must be \"cpu\"; got 'cuda'"),
+        ({"device": "tpu"}, "device must be \"cpu\"; got 'tpu'"),
         ({"booster": "dart"}, "booster.*'dart'"),
         ({"gamma": 1, "min_split_loss": 2}, "gamma or min_split_loss, not both"),
         ({"eta": 0.1, "learning_rate": 0.2}, "eta=0.1 and learning_rate=0.2"),

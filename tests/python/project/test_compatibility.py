@@ -28,7 +28,10 @@ def test_a_saved_model_predicts_what_it_did(path):
 def test_the_models_cover_every_objective_and_kind_of_split():
     documents = {path.stem: json.loads(path.read_bytes()) for path in MODELS}
     assert {its["version"] for its in documents.values()} == {1}
-    assert {its["objective"] for its in documents.values()} == set(_core.objective_names())
+    later = [json.loads(path.read_bytes()) for path in LATER]
+    assert {its["objective"] for its in (*documents.values(), *later)} == set(
+        _core.objective_names()
+    )
     first = {name: its["rounds"][0][0] for name, its in documents.items()}
     assert first["split-presence"]["threshold"][0] == "-Infinity"
     assert first["split-missing-left"]["missing_left"][0]

@@ -60,6 +60,8 @@ def test_few_places_ask_whether_a_shard_is_alone():
 
 
 def test_only_one_folder_knows_the_system():
-    system = re.compile(r"<(unistd|windows|malloc|pthread|cpuid|sys/\w+)\.h>|_WIN32|__APPLE__|__linux")
+    system = re.compile(
+        r"<(unistd|windows|malloc|pthread|cpuid|sys/\w+)\.h>|_WIN32|__APPLE__|__linux"
+    )
     knowing = {path.parent for path in SOURCES if system.search(path.read_text("utf-8"))}
     assert knowing == {CSRC / "runtime" / "system"}

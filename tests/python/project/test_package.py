@@ -34,13 +34,20 @@ def test_importing_and_training_load_no_extra():
 
 def test_messages_name_the_requirements_of_the_extras():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
-    assert [project["optional-dependencies"][name] for name in REQUIREMENTS] == [[its] for its in REQUIREMENTS.values()]
+    assert [project["optional-dependencies"][name] for name in REQUIREMENTS] == [
+        [its] for its in REQUIREMENTS.values()
+    ]
 
 
 @pytest.mark.skipif(not shutil.which("cmake"), reason="CMake is not installed")
 @pytest.mark.parametrize("compiler", ["MSVC", "Clang"])
 def test_microsofts_compiler_is_told_what_to_install(compiler):
-    command = ["cmake", f"-DCMAKE_CXX_COMPILER_ID={compiler}", "-P", ROOT / "cmake" / "compiler.cmake"]
+    command = [
+        "cmake",
+        f"-DCMAKE_CXX_COMPILER_ID={compiler}",
+        "-P",
+        ROOT / "cmake" / "compiler.cmake",
+    ]
     result = subprocess.run(command, capture_output=True, text=True)
     assert ("-TClangCL" in result.stderr) == bool(result.returncode) == (compiler == "MSVC")
 

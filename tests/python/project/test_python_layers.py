@@ -18,9 +18,10 @@ LAYERS = [
     {"_model", "callback"},
     {"_formats", "_train"},
     {"_inspect", "_auto"},
+    {"_xgboost", "_cutoffs"},
     {"_api"},
     {"_estimators", "_plots", "cython_api", "_old_pickles"},
-    {"sklearn", "dask"},
+    {"sklearn", "dask", "core", "plotting", "training"},
     {"__init__"},
 ]
 # A public class can have no further public members. So beside it, in its own module, stand the

@@ -27,7 +27,9 @@ class Case:
 
     @property
     def outputs(self):
-        quantiles = len(self.params.get("quantile_alpha", [0.5]))
+        quantiles = len(
+            self.params.get("quantile_alpha", self.params.get("expectile_alpha", [0.5]))
+        )
         return self.params.get("num_class", self.columns * quantiles)
 
     def objective(self, sample):
@@ -51,6 +53,7 @@ CASES = [
     Case("reg:absoluteerror", "real"),
     Case("reg:absoluteerror", "real", columns=2),
     Case("reg:quantileerror", "real", {"quantile_alpha": [0.1, 0.5, 0.8]}),
+    Case("reg:expectileerror", "real", {"expectile_alpha": [0.1, 0.5, 0.8]}),
     Case("reg:gamma", "positive"),
     Case("reg:tweedie", "counts", {"tweedie_variance_power": 1.3}),
     Case("reg:tweedie", "counts", {"tweedie_variance_power": 1.0}),

@@ -16,6 +16,7 @@ TASKS = {
     "rank:ndcg": ("queries", {}),
     "rank:pairwise": ("queries", {}),
     "reg:absoluteerror": ("positive", {}),
+    "reg:expectileerror": ("positive", {"expectile_alpha": [0.2, 0.9]}),
     "reg:gamma": ("positive", {}),
     "reg:logistic": ("binary", {}),
     "reg:pseudohubererror": ("positive", {"huber_slope": 2}),

@@ -35,7 +35,7 @@ def public_names():
     yield "modules: " + " ".join(modules)
     yield from (f"parameter {name}" for name in sorted(BY_SPELLING))
     exported = {name: getattr(egb, name) for name in dir(egb) if name[0] != "_"}
-    for name in ("callback", "dask", "sklearn"):
+    for name in ("callback", "core", "dask", "plotting", "sklearn", "training"):
         module = importlib.import_module(f"exactgbm.{name}")
         exported |= {f"{name}.{key}": getattr(module, key) for key in module.__all__}
     exported |= {f"dask.{key}": getattr(egb.dask, key) for key in egb.dask._ESTIMATORS}
@@ -45,6 +45,9 @@ def public_names():
             continue
         if seen.setdefault(value, name) != name:
             yield f"{name} is {seen[value]}"
+            continue
+        if value is ValueError:
+            yield f"{name} is ValueError"
             continue
         yield name + signature(value)
         if inspect.isclass(value):

@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import exactgbm as egb
+from exactgbm._model.model import alphas_in
 from portable_cases import TASKS, matrix, table
 
 X = np.repeat([[0.0], [1.0]], 50, axis=0)
@@ -20,7 +21,7 @@ def test_counts_with_an_exposure_give_rates_without_one():
 @pytest.mark.parametrize("objective", TASKS)
 def test_no_base_margin_is_a_base_margin_of_zero(objective):
     params, data = {"objective": objective} | TASKS[objective][1], matrix(objective, 200)
-    outputs = params.get("num_class") or len(params.get("quantile_alpha", [0.5]))
+    outputs = params.get("num_class") or len(alphas_in(params)) or 1
     data.set_base_margin(np.full((200, outputs), 0.25))
     booster, x = egb.train(params, data, 2), table(200)[0]
     from_zero = booster.inplace_predict(x, base_margin=np.zeros((200, outputs)))

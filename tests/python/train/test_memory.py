@@ -1,7 +1,5 @@
 """The peak of memory in training, in a process that has done nothing else."""
 
-import sys
-
 import numpy as np
 import pytest
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from ... import _core
 from ..._model.model import Model
+from ..._params.domains import Choice, Flag
 from ..._params.objectives import OBJECTIVES
 from ..._params.parsing import Params, check_combination, objective_params, value_of
 from ..._params.table import BY_SPELLING
@@ -22,7 +23,8 @@ _BLOCKS = {
     "tweedie_variance_power": "tweedie_regression_param",
     "aft_loss_distribution": "aft_loss_param",
     "aft_loss_distribution_scale": "aft_loss_param",
-    "lambdarank_num_pair_per_sample": "lambdarank_param",
+    "expectile_alpha": "expectile_loss_param",
+    **dict.fromkeys(OBJECTIVES["rank:ndcg"].parameters, "lambdarank_param"),
     "max_delta_step": "poisson_regression_param",
 }
 # Settings that mean what our objectives do anyway.
@@ -39,8 +41,13 @@ _IMPLIED = {
 _LEAST_PROBABILITY = np.float32(1e-6)
 
 
-def read_objective(entry: dict[str, Any]) -> tuple[Params, dict[str, str]]:
-    """Return the objective with its parameters, and the settings that exactgbm does not have."""
+def read_objective(
+    entry: dict[str, Any], *, exactly: bool = False
+) -> tuple[Params, dict[str, str]]:
+    """Return the objective with its parameters, and the settings that exactgbm does not have.
+
+    Numbers are taken for float32 ones unless they are to be read `exactly`.
+    """
     name = member(entry, "name", str)
     name = "reg:squarederror" if name == "reg:linear" else name
     if name not in OBJECTIVES:
@@ -56,7 +63,7 @@ def read_objective(entry: dict[str, Any]) -> tuple[Params, dict[str, str]]:
     for key in [*objective_params(params), *(["max_delta_step"] * (name == "count:poisson"))]:
         if key in settings:
             text = settings.pop(key)
-            is_word = key == "aft_loss_distribution"
+            is_word = exactly or isinstance(BY_SPELLING[key].domain, Choice | Flag)
             params[key] = BY_SPELLING[key].convert(text if is_word else read_floats(key, text))
     check_combination(params, custom_objective=False)
     return params, settings
@@ -105,10 +112,9 @@ def intercept_of(objective: str, base_score: float, version: tuple[int, ...]) ->
 
 def base_scores(model: Model) -> Any:
     """Return the float32 scores whose margins are nearest to the intercepts."""
-    margins, link = np.array(model.intercepts), OBJECTIVES[model.objective].link
+    scores, link = to_float32(model.base_scores()), OBJECTIVES[model.objective].link
     if link not in ("sigmoid", "exp"):
-        return to_float32(margins)
-    scores = to_float32(_core.transform(model.objective, margins[:, None])[:, 0])
+        return scores
     if link == "sigmoid":
         return np.clip(scores, _LEAST_PROBABILITY, np.float32(1) - _LEAST_PROBABILITY)
     return np.clip(scores, np.finfo(np.float32).tiny, np.finfo(np.float32).max)
@@ -118,20 +124,40 @@ def sorts_as_xgboost(model: Model) -> bool:
     return model.quantile_order == list(range(model.outputs))
 
 
+def intercepts_of(objective: str, scores: list[float], version: tuple[int, ...]) -> list[float]:
+    """Like `intercept_of`, with a score for each output."""
+    margins = [intercept_of(objective, score, version) for score in scores]
+    return (
+        _core.ascending_margins(margins) if OBJECTIVES[objective].link == "ascending" else margins
+    )
+
+
+def spelled(value: Any) -> str:
+    """XGBoost writes a flag as 0 or 1, and a whole number without a point."""
+    if isinstance(value, str):
+        return value
+    return json.dumps(int(value) if isinstance(value, bool) else value).removesuffix(".0")
+
+
+def objective_entry(name: str, params: Params) -> dict[str, Any]:
+    own = objective_params(params | {"objective": name})
+    if name == "reg:squaredlogerror":
+        own = {"scale_pos_weight": 1.0}  # earlier releases need the block
+    elif name == "count:poisson":
+        own = {"max_delta_step": value_of(params, "max_delta_step")}
+    entry: dict[str, Any] = {"name": name}
+    for key, value in own.items():
+        entry.setdefault(_BLOCKS[key], {})[key] = spelled(value)
+    return entry
+
+
 def write_objective(model: Model) -> dict[str, Any]:
-    params = model.objective_params
-    name = model.objective
+    name, params = model.objective, model.latest_params() | model.objective_params
     if name == "reg:quantileerror" and model.outputs > 1 and not sorts_as_xgboost(model):
         # From 3.4 on XGBoost sorts each row's quantiles. As plain targets they stay in place.
-        name, params = "reg:squarederror", {"scale_pos_weight": 1.0}
-    elif name == "reg:squaredlogerror":
-        params = {"scale_pos_weight": 1.0}  # earlier releases need the block
-    elif name == "count:poisson":
-        params = {"max_delta_step": value_of(model.latest_params(), "max_delta_step")}
-    entry: dict[str, Any] = {"name": name}
-    for key, value in params.items():
-        text = value if isinstance(value, str) else json.dumps(value)
-        entry.setdefault(_BLOCKS[key], {})[key] = text
+        name = "reg:squarederror"
+    # XGBoost would look for the estimates of the bias, which no prediction needs.
+    entry = objective_entry(name, params | {"lambdarank_unbiased": False})
     with within("XGBoost's float32"):
         read_objective(entry)  # refuses a parameter that rounds out of its range
     return entry

@@ -17,7 +17,7 @@ from ..._params.table import BY_SPELLING
 from ..document import Caveat, member, numbers, typed, within
 from .categories import read_levels
 from .estimator import restore_estimator
-from .objective import intercept_of, read_floats, read_objective, to_float32
+from .objective import intercepts_of, read_floats, read_objective, to_float32
 from .trees import count, read_tree
 
 _NEWEST_MAJOR = 3
@@ -92,7 +92,7 @@ def _read_intercepts(
     scores = np.atleast_1d(read_floats("base_score", member(header, "base_score", str))).tolist()
     if len(scores) not in (1, outputs):
         raise ValueError(f"'base_score' has {len(scores)} values for {outputs} output(s)")
-    return [intercept_of(objective, score, version) for score in scores] * (outputs // len(scores))
+    return intercepts_of(objective, scores * (outputs // len(scores)), version)
 
 
 def _read_trees(

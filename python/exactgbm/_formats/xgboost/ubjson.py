@@ -1,4 +1,4 @@
-"""A parser for untrusted Universal Binary JSON (draft 12), XGBoost's default encoding.
+"""Universal Binary JSON (draft 12), XGBoost's default encoding. The parser trusts nothing.
 
 A value is a one-byte marker and a big-endian payload. A container may open with `$` and the marker
 that all its items share, then with `#` and their count; without a count, `]` or `}` closes it.
@@ -7,12 +7,51 @@ that all its items share, then with `#` and their count; without a count, `]` or
 import struct
 from typing import Any
 
+import numpy as np
+
 from ..document import without_repeats
 
 _MAX_DEPTH = 32  # XGBoost's files nest 8 deep
 _INTEGERS = {b"i": "b", b"U": "B", b"I": "h", b"l": "i", b"L": "q"}
 _NUMBERS = _INTEGERS | {b"d": "f", b"D": "d"}
 _CONSTANTS = {b"Z": None, b"T": True, b"F": False}
+# XGBoost reads a tree's arrays only in these types.
+_ARRAY_TYPES = {
+    **dict.fromkeys(("base_weights", "loss_changes", "split_conditions", "sum_hessian"), b"d"),
+    **dict.fromkeys(
+        (
+            "left_children",
+            "right_children",
+            "parents",
+            "split_indices",
+            "categories",
+            "categories_nodes",
+            "offsets",
+            "feature_segments",
+            "sorted_idx",
+        ),
+        b"l",
+    ),
+    **dict.fromkeys(("categories_segments", "categories_sizes"), b"L"),
+    **dict.fromkeys(("default_left", "split_type"), b"U"),
+}
+
+
+def encode(value: Any, marker: bytes | None = None) -> bytes:
+    """Return a model's document, which holds no floats outside the typed arrays."""
+    if isinstance(value, dict):
+        markers = _ARRAY_TYPES | {"values": b"i" if "offsets" in value else b"L"}
+        members = (encode(key)[1:] + encode(its, markers.get(key)) for key, its in value.items())
+        return b"".join([b"{", *members, b"}"])
+    if isinstance(value, str):
+        return b"S" + encode(len(value.encode())) + value.encode()
+    if isinstance(value, int):
+        return b"L" + struct.pack(">q", value)
+    if marker is None:
+        return b"".join([b"[#", encode(len(value)), *map(encode, value)])
+    with np.errstate(over="ignore"):  # to infinity, as is meant
+        items = np.array(value).astype(">" + _NUMBERS[marker])
+    return b"[$" + marker + b"#" + encode(len(value)) + items.tobytes()
 
 
 def recognises(content: bytes) -> bool:

@@ -15,11 +15,12 @@ from ..._model.model import Model
 from ..._params.objectives import is_multiclass
 from ..document import Caveat
 from ..levels import FEW_LEVELS, is_utf8, unused_named
+from . import ubjson
 from .categories import can_write, write_levels
-from .objective import base_scores, intercept_of, shortest, sorts_as_xgboost, write_objective
+from .objective import base_scores, intercepts_of, shortest, sorts_as_xgboost, write_objective
 from .trees import write_tree
 
-_VERSION = (3, 4, 0)
+VERSION = (3, 4, 0)
 _FLOAT32_MAX = float(np.finfo(np.float32).max)
 # Of the span of an output's margins, the share that float32 may blur without a warning.
 _TOLERANCE = 1e-3
@@ -31,7 +32,24 @@ _RESERVED_IN_NAMES = re.compile(r"[\[\]<]")
 
 
 def write(model: Model, caveat: Caveat, *, category_names: bool = True) -> bytes:
-    """Return a file of the rounds that `predict` uses by default."""
+    """Return a JSON file of the rounds that `predict` uses by default."""
+    document = _document(model, caveat, category_names)
+    return json.dumps(document, allow_nan=False, ensure_ascii=False, separators=(",", ":")).encode()
+
+
+def write_ubjson(model: Model, caveat: Caveat) -> bytes:
+    return ubjson.encode(_document(model, caveat, category_names=True))
+
+
+def write_for_tools(model: Model, caveat: Caveat) -> bytes:
+    """Tools parse XGBoost's dumps, which are no JSON if a threshold is infinite."""
+    document = _document(model, caveat, category_names=True)
+    for tree in document["learner"]["gradient_booster"]["model"]["trees"]:
+        tree["split_conditions"] = np.clip(tree["split_conditions"], -_FLOAT32_MAX, _FLOAT32_MAX)
+    return ubjson.encode(document)
+
+
+def _document(model: Model, caveat: Caveat, category_names: bool) -> dict[str, Any]:
     schema, used = model.schema, model.round_range()[1]
     kept = model.trees_by_round()[:used]
     rounds = [[tree.arrays() for tree in trees] for trees in kept]
@@ -77,8 +95,7 @@ def write(model: Model, caveat: Caveat, *, category_names: bool = True) -> bytes
         },
         "objective": write_objective(model),
     }
-    document = {"learner": learner, "version": _VERSION}
-    return json.dumps(document, allow_nan=False, ensure_ascii=False, separators=(",", ":")).encode()
+    return {"learner": learner, "version": VERSION}
 
 
 def _spell_scores(scores: Any, caveat: Caveat) -> str:
@@ -103,8 +120,8 @@ def _check_margins(
         span[output] += high - low
     if max(reach) > _FLOAT32_MAX:
         raise ValueError("XGBoost cannot hold this model: its margins can overflow float32")
-    for output, intercept in enumerate(model.intercepts):
-        theirs = intercept_of(model.objective, float(scores[output]), _VERSION)
+    read_back = intercepts_of(model.objective, scores.tolist(), VERSION)
+    for output, (intercept, theirs) in enumerate(zip(model.intercepts, read_back, strict=True)):
         if abs(theirs - intercept) > _TOLERANCE * max(1.0, abs(intercept)):
             caveat(
                 f"XGBoost's base_score cannot hold the intercept {intercept:.6g}, so its margins "

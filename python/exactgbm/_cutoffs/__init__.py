@@ -1,0 +1,1 @@
+"""Finding the values at which a label jumps. docs/cutoffs.md has the method."""
