@@ -47,3 +47,8 @@ def test_a_folder_of_parquet_files_is_trained_on(monkeypatch):
     monkeypatch.setattr("sys.argv", ["parquet_folder.py", "flights", "--rounds", "5"])
     assert run("parquet_folder.py")["right"].mean() > 0.8
     assert len(list(Path("flights").iterdir())) == 12
+
+
+def test_diamonds_jump_at_round_weights():
+    found = run("diamond_cutoffs.py")["cutoffs"]
+    assert sorted(found["high"].round(2)) == [0.3, 0.7, 0.9] and (found["jump"] > 0).all()
