@@ -86,7 +86,7 @@ TEST(Digest, EveryObjectiveGivesTheSameBitsOnEveryMachine) {
       {"rank:ndcg", 0xd9194e2cfb429a3e},
       {"rank:pairwise", 0xa5c8737b26fbe742},
       {"reg:absoluteerror", 0x27a0e91c401fcca7},
-      {"reg:expectileerror", 0},
+      {"reg:expectileerror", 0xe3e15d279ab50475},
       {"reg:gamma", 0x5a363464a253f3da},
       {"reg:logistic", 0xcf478272ff302908},
       {"reg:pseudohubererror", 0x75438eebd80097b8},
