@@ -1,4 +1,5 @@
 import os
+import signal
 import sys
 
 import pytest
@@ -7,6 +8,8 @@ from exactgbm._basics import threads
 from exactgbm._basics.limits import MAX_THREADS
 
 os.environ["MPLBACKEND"] = "agg"  # no test may open a window
+# A shell's background job starts with Ctrl-C ignored, and the tests that press it would never end.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_runtest_setup(item):

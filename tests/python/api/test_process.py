@@ -154,7 +154,6 @@ def test_a_child_finds_a_dmatrix_unlocked():
 
 @contextlib.contextmanager
 def interrupted_after(seconds):
-    former = signal.signal(signal.SIGINT, signal.default_int_handler)
     press = threading.Timer(seconds, signal.raise_signal, [signal.SIGINT])
     try:
         with pytest.raises(KeyboardInterrupt):
@@ -162,7 +161,6 @@ def interrupted_after(seconds):
             yield
     finally:
         press.cancel()
-        signal.signal(signal.SIGINT, former)
 
 
 def test_a_dmatrix_and_a_booster_are_whole_after_ctrl_c():

@@ -185,12 +185,8 @@ def test_ctrl_c_keeps_the_finished_rounds():
                 threading.Timer(0.01, signal.raise_signal, [signal.SIGINT]).start()
 
     dtrain = matrix(5000)
-    earlier_handler = signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        with pytest.raises(KeyboardInterrupt) as caught:
-            egb.train(SAMPLED, dtrain, 100_000, callbacks=[PressSoon()])
-    finally:
-        signal.signal(signal.SIGINT, earlier_handler)
+    with pytest.raises(KeyboardInterrupt) as caught:
+        egb.train(SAMPLED, dtrain, 100_000, callbacks=[PressSoon()])
     rounds = caught.value.booster.num_boosted_rounds()
     resumed = egb.train(SAMPLED, dtrain, 2, xgb_model=caught.value.booster)
     assert resumed.save_raw() == egb.train(SAMPLED, dtrain, rounds + 2).save_raw()
