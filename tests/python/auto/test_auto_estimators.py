@@ -51,14 +51,14 @@ def test_intervals_survive_saving_and_pickling(regressor, tmp_path):
 
 @pytest.mark.parametrize("sparse", [False, True])
 def test_intervals_of_frames_and_sparse_tables(sparse):
-    x, y = frame(1800)
-    y = y + np.random.default_rng(1).normal(size=1800)
+    x, y = frame(20_000)
+    y = y + np.random.default_rng(1).normal(size=len(y))
     if sparse:
         x = scipy.sparse.csr_array(x[["size", "note"]].fillna(0).to_numpy())
-    model = egb.AutoRegressor(effort=0.3).fit(x[:900], y[:900])
-    x, y = x[900:], y[900:]
+    model = egb.AutoRegressor(effort=0.3).fit(x[:5000], y[:5000])
+    x, y = x[5000:], y[5000:]
     low, high = model.predict_interval(x if sparse else x.iloc[:, ::-1]).T
-    assert np.mean((low < y) & (y < high)) == pytest.approx(0.9, abs=0.04)
+    assert np.mean((low < y) & (y < high)) == pytest.approx(0.9, abs=0.02)
     assert np.all(low < model.predict(x))
 
 

@@ -8,7 +8,7 @@ import xgboost
 
 import exactgbm
 from exactgbm import _core
-from objective_cases import CASES, draw, draw_labels
+from objective_cases import CASES, draw, draw_labels, skip_unless_xgboost_has
 
 TRAINING_ROWS, HELD_OUT_ROWS, ROUNDS = 1500, 4000, 25
 
@@ -23,6 +23,7 @@ def table(case, rows, seed):
 
 @pytest.mark.parametrize("case", CASES, ids=str)
 def test_held_out_loss_is_within_two_percent_of_xgboosts(case):
+    skip_unless_xgboost_has(case)
     features, training = table(case, TRAINING_ROWS, 1)
     unseen_features, held_out = table(case, HELD_OUT_ROWS, 2)
     # XGBoost's exact method does not refit leaves.

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import special, stats
 
 from exactgbm import _core
-from objective_cases import CASES, QUERY_ROWS, Case, aft, case_of, draw
+from objective_cases import CASES, QUERY_ROWS, Case, aft, case_of, draw, skip_unless_xgboost_has
 
 CONTEXT = _core.Context(1)
 WITH_LOSS = [case for case in CASES if not case.ranks]
@@ -133,6 +133,7 @@ def test_ranking_differentiates_pair_losses_whose_weights_are_held_fixed(case):
 # XGBoost's gradients for the refitted losses changed in its version 3.4.
 @pytest.mark.parametrize("case", [case for case in CASES if case.name not in REFITTED], ids=str)
 def test_xgboost_grows_the_same_tree_from_our_gradients_as_from_its_own(case):
+    skip_unless_xgboost_has(case)
     sample = draw(case, 200, weighted=case.name != "survival:cox")
     if case.name == "survival:cox":
         # XGBoost's risk sets ignore weights, and its ties depend on the order of the rows.

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+import pytest
 
 from exactgbm import _core
 
@@ -37,6 +38,11 @@ class Case:
 
     def metric(self, name, sample):
         return _core.Metric(name, self.name, self.params, **sample.targets())
+
+
+def skip_unless_xgboost_has(case):
+    if case.name == "reg:expectileerror":
+        pytest.importorskip("xgboost", minversion="3.4")
 
 
 def aft(distribution, scale):
