@@ -39,7 +39,8 @@ class LevelEffects:
         for output, (effects, own_g, own_h) in enumerate(
             zip(values, g, np.maximum(h, 0), strict=True)
         ):
-            covers = self.covers[output] = np.bincount(self._kept_codes, own_h, len(effects))
+            covers = self.covers[output]
+            covers[:] = np.bincount(self._kept_codes, own_h, len(effects))
             pulls = effects * covers - np.bincount(self._kept_codes, own_g, len(effects))
             penalty = self._penalty(output, pulls, covers, _total(own_g * own_g))
             change = rate * (pulls / (covers + penalty) - effects)

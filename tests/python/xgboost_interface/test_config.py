@@ -135,7 +135,8 @@ def test_forests_score_as_xgboosts(name):
         regression if name == "XGBRFRegressor" else lambda rows, seed: classes(3, rows, seed=seed)
     )
     ours, theirs = (
-        clone(getattr(its, name)(n_estimators=100)).fit(*make(600, seed=0)) for its in (egb, xgboost)
+        clone(getattr(its, name)(n_estimators=100)).fit(*make(600, seed=0))
+        for its in (egb, xgboost)
     )
     assert ours.score(*make(2000, seed=1)) == pytest.approx(
         theirs.score(*make(2000, seed=1)), abs=0.04
