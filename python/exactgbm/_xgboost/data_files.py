@@ -103,8 +103,10 @@ def _read_csv(text: str, options: dict[str, str]) -> tuple[Any, dict[str, Any]]:
             converters=lambda cell: float(cell.strip() or "nan"),
         )
     except ValueError as error:
-        advice = "it must hold only numbers, and no header; read any other table with pandas"
-        raise ValueError(f"{advice} ({error})") from None
+        raise ValueError(
+            f"{str(error).rstrip('.')}. It must hold only numbers, with no header, between commas "
+            "or the &delimiter= that you name. Read any other table with pandas"
+        ) from None
     columns = {
         name: checked(
             f"{name}_column", options.pop(f"{name}_column"), Integer(0, cells.shape[1] - 1)
