@@ -15,11 +15,13 @@ from .._data.targets import Floats
 from .._inspect.importance import importance
 from .._model.model import Model
 from .._model.state import BoosterState
+from .._params.objectives import OBJECTIVES
 from .._params.parsing import Params, objective_params, value_of
 from .._train.dealing import Rows
 from .._train.evaluation import metric_names, metric_settings
 from .._train.session import Session
 from .families import family_of
+from .scan import LEAST_SIDE_ROWS
 
 _TREES = {"eta": 0.3, "lambda": 10.0, "min_child_weight": 2.0}
 _MOST_DEPTH, _MOST_ROUNDS, _STRIDE = 4, 80, 5
@@ -27,6 +29,8 @@ _MOST_DEPTH, _MOST_ROUNDS, _STRIDE = 4, 80, 5
 _LEAST_PROGRESS = 0.001
 _MOST_SPARSE_FEATURES = 64
 _EXPLAINED_CELLS = 2**22
+# A label is wild if it lies beyond nearly all others by this many times their range.
+_WILD_RANGES = 3
 
 
 class Adjustment:
@@ -44,6 +48,8 @@ class Adjustment:
         )
         self._params.pop("scale_pos_weight", None)
         self.all_features = data.features.schema.features
+        if OBJECTIVES[self._params["objective"]].link == "identity":
+            data = _without_wild_labels(data)
         self.data = data = self._narrowed(_with_mean_weight_1(data))
         assert data.targets.label is not None
         self.schema = data.training_schema()
@@ -140,6 +146,16 @@ class Adjustment:
             model.forest.add_margins(cells.table(), sums, 0, len(model.forest), self._context)
             found[own] = sums[0] - sums.mean()
         return found
+
+
+def _without_wild_labels(data: Dataset) -> Dataset:
+    """A few, such as typing errors, are too few for a cut-off, but their noise would hide any."""
+    labels, rank = data.targets.label, LEAST_SIDE_ROWS - 1
+    if labels is None or data.rows <= 4 * rank:
+        return data
+    low, high = np.partition(labels[0], [rank, -1 - rank])[[rank, -1 - rank]]
+    room = _WILD_RANGES * (high - low)
+    return Dataset(data.features, replace(data.targets, label=labels.clip(low - room, high + room)))
 
 
 def _with_mean_weight_1(data: Dataset) -> Dataset:

@@ -9,7 +9,7 @@ from .._data.targets import Floats
 from .._params.objectives import OBJECTIVES
 from .._params.parsing import Params, value_of
 
-# The kink of an absolute error is rounded over this share of the median one.
+# A kink in the loss is rounded over this share of the median error, so that enough rows have an h.
 _ROUNDING = 0.4
 _MOST_EXPONENT = 60
 
@@ -95,9 +95,9 @@ def family_of(params: Params, residuals: Floats) -> Family:
         if "tweedie_variance_power" in traits.parameters:
             return Logarithmic(value_of(params, "tweedie_variance_power"))
         return Logarithmic(2 if objective == "reg:gamma" else 1)
+    rounding = _ROUNDING * float(np.median(np.abs(residuals)) or np.mean(np.abs(residuals)) or 1)
     if "huber_slope" in traits.parameters:
-        return Robust(value_of(params, "huber_slope"))
+        return Robust(max(value_of(params, "huber_slope"), rounding))
     if "quantile_alpha" in traits.parameters or objective == "reg:absoluteerror":
-        typical = np.median(np.abs(residuals)) or np.mean(np.abs(residuals)) or 1
-        return Robust(_ROUNDING * float(typical), params.get("quantile_alpha", [0.5])[0])
+        return Robust(rounding, params.get("quantile_alpha", [0.5])[0])
     return Squared()

@@ -17,12 +17,18 @@ def _sides(window: Window) -> tuple[slice, slice]:
     return slice(window.below), slice(window.below, None)
 
 
-def is_rule(window: Window) -> bool:
+def may_be_rule(window: Window) -> bool:
+    """Whether it is one, leaving out the half of each side that lies next to the cut."""
+    outer = slice(window.below // 2), slice((window.below + len(window.rows)) // 2, None)
+    return is_rule(window, outer)
+
+
+def is_rule(window: Window, sides: tuple[slice, slice] | None = None) -> bool:
     if not isinstance(window.family, Logistic | Logarithmic):
         return False
     for never in (0, 1) if isinstance(window.family, Logistic) else (0,):
         fewer, more = sorted(
-            np.count_nonzero(window.labels[its] != never) for its in _sides(window)
+            np.count_nonzero(window.labels[its] != never) for its in sides or _sides(window)
         )
         if fewer <= _MOST_EXCEPTIONS and more >= _LEAST_EVENTS:
             return True

@@ -11,7 +11,7 @@ from .adjustment import Adjustment
 from .bends import Contest
 from .families import Robust
 from .rivals import comes_from_adjusting, spans_a_gap
-from .rules import is_rule, plain_jump
+from .rules import is_rule, may_be_rule, plain_jump
 from .scan import LEAST_VALUES, Axis, Lead, leads_along
 from .window import Step, Window
 
@@ -21,8 +21,9 @@ _MOST_FAILURES = 16
 _AMPLE_Z = 14
 # The choice of bends counts as this many tests of each cut.
 _CURVES = 4
-# A lead with less than this is dropped at once, unless the scan was sure of it.
-_HOPELESS_Z, _SURE_Z = 3, 7
+# A lead with less than this is dropped at once, unless the scan was sure of it. Then its window
+# may grow by this factor.
+_HOPELESS_Z, _SURE_Z, _PATIENCE = 3, 7, 64
 # A jump's error is at least this share of its change from the window of half the width.
 _DRIFT_SHARE = 0.8
 # A cut may move by these shares of a window. A window that needs more bends than this is too wide.
@@ -119,19 +120,25 @@ class Search:
             if last and len(window.rows) == len(last.rows):
                 continue
             share = _FIRST_MOVE if last is None else _LATER_MOVE
-            if (moved := window.best_cut(share)) != window.cut:
-                window = Window(self._adjustment, axis, moved, wider, known)
-            by_means = by_means or (last is None and is_rule(window))
-            window = window.of_means() if by_means else window
+            if by_means or (may_be_rule(window) and is_rule(self._moved(window, share, True))):
+                if not by_means:  # narrower windows had too few events to show it
+                    contests, last, by_means = [], None, True
+                window = self._moved(window, share, True).of_means()
+            else:
+                window = self._moved(window, share, False)
+            # A sure lead has hidden the wider ones around it, so it must stand in for them.
+            is_patient = last is None and lead.z > _SURE_Z and wider < _PATIENCE * lead.reach
             if last is None and window.evidence.z < _HOPELESS_Z:
-                if lead.z > _SURE_Z and wider < 4 * lead.reach:
+                if is_patient:
                     continue
                 return None
             contest = Contest(window)
             if len(contest.window.bends) > _MOST_BENDS:
                 break
-            contests.append(contest)
             z = contest.window.evidence.z
+            if is_patient and z < _HOPELESS_Z:
+                continue
+            contests.append(contest)
             if z > _AMPLE_Z or z < (last.evidence.z if last else _HOPELESS_Z):
                 break
         if not contests:
@@ -151,6 +158,12 @@ class Search:
             return None
         return _Finding(best, contests[place - 1].window if place else None)
 
+    def _moved(self, window: Window, share: float, by_means: bool) -> Window:
+        cut = (window.of_means() if by_means else window).best_cut(share)
+        if cut == window.cut:
+            return window
+        return Window(self._adjustment, window.axis, cut, window.reach, self._steps())
+
     def _measured(self, finding: _Finding) -> Cutoff:
         window = tested = finding.window
         drift = abs(window.jump - finding.narrower.jump) * _DRIFT_SHARE if finding.narrower else 0
@@ -160,7 +173,7 @@ class Search:
             jump, error = (
                 plain_jump(window) if is_rule(window) else (window.jump, window.evidence.error)
             )
-        cuts, ratios = window.likelihood_ratios()
+        cuts, ratios = tested.likelihood_ratios()
         # Hansen's (2000) limit for the likelihood ratio of a threshold.
         plausible = np.append(cuts[ratios <= -2 * math.log(1 - math.sqrt(self._level))], window.cut)
         values, evidence = window.axis.values, tested.evidence
