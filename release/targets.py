@@ -1,6 +1,7 @@
 """The platforms that wheels are built for, and the tools that each needs."""
 
 import asyncio
+import os
 import shutil
 import subprocess
 import sys
@@ -117,6 +118,18 @@ def require_program(program: str, *packages: str) -> None:
 
 def run(*command: str | Path, environment: dict[str, str] | None = None) -> None:
     sys.stdout.flush()
-    status = subprocess.run(command, env=environment, stdin=subprocess.DEVNULL, cwd=ROOT).returncode
+    # The output is passed on, since under Wine, Python cannot start if it writes to a file.
+    with subprocess.Popen(
+        command,
+        env=environment,
+        cwd=ROOT,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+    ) as process:
+        assert process.stdout is not None
+        while piece := os.read(process.stdout.fileno(), 4096):
+            os.write(sys.stdout.fileno(), piece)
+    status = process.returncode
     if status != 0:
         raise SystemExit(f"this failed with status {status}: {' '.join(map(str, command))}")

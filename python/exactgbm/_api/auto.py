@@ -7,6 +7,7 @@ from typing import Any
 
 from .._auto.fit import Request, fit
 from .._auto.trial import Resources
+from .._basics.notices import warn
 from .._data.dataset import Dataset
 from .._model.prediction import from_margins
 from .._params.domains import Integer, Real
@@ -49,7 +50,8 @@ def auto_train(
             differ from run to run.
         num_boost_round: The rounds of each setting, or their limit with `early_stopping_rounds`.
         early_stopping_rounds: For how many rounds the folds may fail to improve.
-        obj: As for `train`. The folds are then judged by `eval_metric`.
+        obj: As for `train`. The folds are then judged by `eval_metric`, on the predictions that
+            `objective` makes of the margins, so name the one that is most like your loss.
         report: A dict that receives "chosen", which lists the settings in the model; "metric"; its
             out-of-fold "score"; and the out-of-fold "predictions" and "margins", which are NaN for
             a row that no fold held out.
@@ -58,6 +60,11 @@ def auto_train(
     started, booster = time.monotonic(), Booster(as_dict(params, Caller("auto_train")))
     state = state_of(booster)
     check_functions(obj, None)
+    if obj is not None and "objective" not in state.params:
+        warn(
+            "auto_train judges the margins of obj as if they were predictions; give the objective "
+            "that has the same link, such as binary:logistic or reg:squarederror"
+        )
     request = Request(
         state.params,
         cv,

@@ -49,8 +49,8 @@ def one_pass(iterator: DataIter, bar: Progress) -> Iterator[Batch]:
     given: list[Batch] = []
 
     def input_data(
-        *,
-        data: Any,
+        *by_position: Any,
+        data: Any = None,
         label: Any = None,
         weight: Any = None,
         base_margin: Any = None,
@@ -61,6 +61,8 @@ def one_pass(iterator: DataIter, bar: Progress) -> Iterator[Batch]:
         feature_names: Any = None,
         feature_types: Any = None,
     ) -> None:
+        if by_position or data is None:
+            raise TypeError("Keyword arguments are needed, as in input_data(data=X, label=y)")
         if given:
             raise ValueError("next() must call input_data only once")
         given.append(

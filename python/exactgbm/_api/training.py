@@ -105,7 +105,7 @@ def grow_booster(
 
 def booster_to_train(params: ParamsLike, earlier: ModelSource | None) -> Booster:
     booster = Booster(as_dict(params, Caller("train")), model_file=earlier)
-    state_of(booster).forget_best_round()
+    state_of(booster).forget_findings()
     return booster
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._data.dataset import Dataset
-from .._model.model import Margins, Model
+from .._model.model import AUTO_ATTRIBUTE, Margins, Model
 from .._params.parsing import Params, value_of
 from .._train.dealing import Rows
 from .candidates import candidates_for
@@ -17,8 +17,6 @@ from .merging import merged
 from .problem import Problem
 from .search import Entrant, cross_validate, refitted
 from .trial import Resources
-
-ATTRIBUTE = "auto"
 
 
 @dataclass(frozen=True)
@@ -57,7 +55,7 @@ def fit(data: Dataset, request: Request, resources: Resources) -> Fit:
     model, chosen = merged(problem, entrants), [_described(problem, its) for its in entrants]
     score = None if not math.isfinite(outcome.score) else outcome.score
     summary = {"chosen": chosen, "metric": problem.metric, "score": score}
-    model.attributes = {ATTRIBUTE: json.dumps(summary, sort_keys=True)}
+    model.attributes = {AUTO_ATTRIBUTE: json.dumps(summary, sort_keys=True)}
     rows = outcome.rows if weighted is None else weighted[outcome.rows]
     margins = _by_row(outcome.margins, rows, data.rows)
     return Fit(model, chosen, problem.metric, outcome.score, margins)

@@ -68,5 +68,7 @@ def _given(
         kept, held = kept[kept >= 0], held[held >= 0]
         if not (len(kept) and len(held)):
             raise ValueError(f"fold {number} of cv lacks training rows or test rows with weight")
+        if np.isin(held, kept).any():
+            raise ValueError(f"fold {number} of cv tests on rows that it also trains on")
         pairs.append((kept, held))
     return pairs

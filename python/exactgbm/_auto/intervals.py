@@ -24,14 +24,12 @@ from .._data.targets import Floats, Targets
 from .._formats import native
 from .._formats.document import member, numbers, parse_json, within
 from .._model import prediction
-from .._model.model import Model
+from .._model.model import INTERVALS_ATTRIBUTE, Model
 from .folds import fold_rows
 from .merging import merged
 from .problem import FEW_LEVELS, Problem
 from .search import Entrant
 from .trial import Candidate, Resources, run_trial
-
-ATTRIBUTE = "intervals"
 
 _SPREAD = {
     "objective": "reg:gamma",
@@ -79,7 +77,7 @@ class Intervals:
 @functools.lru_cache(maxsize=4)
 def intervals_from(text: str) -> Intervals:
     """The inverse of `Intervals.as_text`. Anything else raises ValueError."""
-    with within(f"the model's attribute {ATTRIBUTE!r}"):
+    with within(f"the model's attribute {INTERVALS_ATTRIBUTE!r}"):
         document = parse_json(text)
         if not isinstance(document, dict):
             raise ValueError("it is no JSON object")

@@ -49,11 +49,14 @@ class Problem:
             metric_names(objective, settings) or [_core.default_metric(objective, settings)]
         )[-1]
         constrained = constrained_features(params, self.schema)
+        weights = data.features.weights or value_of(params, "feature_weights")
+        unwanted = {feature for feature, weight in enumerate(weights) if weight == 0}
         self.many_levelled = [
             feature
             for feature in self.schema.categorical
             if self.schema.level_counts[feature] > FEW_LEVELS
             and feature not in constrained
+            and feature not in unwanted
             and not isinstance(data.features.cells, Sparse)
         ]
         self.folds = [Fold(self, number, *pair) for number, pair in enumerate(pairs)]

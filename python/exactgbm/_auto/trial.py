@@ -156,7 +156,8 @@ def _follow_curve(
         rounds = min(stride, candidate.most_rounds - done)
         done += rounds
         # Trees go first, so that they explain what levels have in common.
-        levels_wait = has_levels and done * eta <= _LEVELS_FROM
+        is_late = candidate.has_given_rounds and 2 * done > candidate.most_rounds
+        levels_wait = has_levels and done * eta <= _LEVELS_FROM and not is_late
         loss = advance(rounds, 0 if levels_wait else min(rounds * eta, 1))
         if not (best and candidate.stops_early and loss >= best_loss):
             best, best_loss = [run.as_member() for run in runs], loss

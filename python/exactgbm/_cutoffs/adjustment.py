@@ -48,7 +48,7 @@ class Adjustment:
         )
         self._params.pop("scale_pos_weight", None)
         self.all_features = data.features.schema.features
-        if OBJECTIVES[self._params["objective"]].link == "identity":
+        if OBJECTIVES[value_of(params, "objective")].link == "identity":
             data = _without_wild_labels(data)
         self.data = data = self._narrowed(_with_mean_weight_1(data))
         assert data.targets.label is not None

@@ -13,32 +13,30 @@ from .window import Window
 _MOST_EXCEPTIONS, _LEAST_EVENTS = 2, 12
 
 
-def _sides(window: Window) -> tuple[slice, slice]:
-    return slice(window.below), slice(window.below, None)
+def rule_cut(window: Window, share: float) -> int | None:
+    """The likeliest cut between two constant rates of events, if it makes a rule.
 
-
-def may_be_rule(window: Window) -> bool:
-    """Whether it is one, leaving out the half of each side that lies next to the cut."""
-    outer = slice(window.below // 2), slice((window.below + len(window.rows)) // 2, None)
-    return is_rule(window, outer)
-
-
-def is_rule(window: Window, sides: tuple[slice, slice] | None = None) -> bool:
+    It lies within this share of each side.
+    """
     if not isinstance(window.family, Logistic | Logarithmic):
-        return False
+        return None
+    cuts = window.inner_cuts(share)
+    rows = np.array([cuts, len(window.rows) - cuts])
     for never in (0, 1) if isinstance(window.family, Logistic) else (0,):
-        fewer, more = sorted(
-            np.count_nonzero(window.labels[its] != never) for its in sides or _sides(window)
-        )
-        if fewer <= _MOST_EXCEPTIONS and more >= _LEAST_EVENTS:
-            return True
-    return False
+        counted = np.cumsum(window.labels != never)
+        events = np.array([counted[cuts - 1], counted[-1] - counted[cuts - 1]])
+        if events.min() > _MOST_EXCEPTIONS:
+            continue
+        best = np.sum(events * np.log(np.maximum(events, 1) / rows), axis=0).argmax()
+        if events[:, best].min() <= _MOST_EXCEPTIONS and events[:, best].max() >= _LEAST_EVENTS:
+            return window.begin + int(cuts[best])
+    return None
 
 
 def plain_jump(window: Window) -> tuple[float, float]:
     """The log ratio of the two sides' odds or rates, and its error. Each count gets a half more."""
     margins, variance = [], 0.0
-    for side in _sides(window):
+    for side in (slice(window.below), slice(window.below, None)):
         weights = window.weights[side]
         events = float(weights @ window.labels[side]) + 0.5
         if isinstance(window.family, Logistic):

@@ -11,7 +11,7 @@ from .adjustment import Adjustment
 from .bends import Contest
 from .families import Robust
 from .rivals import comes_from_adjusting, spans_a_gap
-from .rules import is_rule, may_be_rule, plain_jump
+from .rules import plain_jump, rule_cut
 from .scan import LEAST_VALUES, Axis, Lead, leads_along
 from .window import Step, Window
 
@@ -120,12 +120,14 @@ class Search:
             if last and len(window.rows) == len(last.rows):
                 continue
             share = _FIRST_MOVE if last is None else _LATER_MOVE
-            if by_means or (may_be_rule(window) and is_rule(self._moved(window, share, True))):
-                if not by_means:  # narrower windows had too few events to show it
-                    contests, last, by_means = [], None, True
-                window = self._moved(window, share, True).of_means()
-            else:
-                window = self._moved(window, share, False)
+            moved = rule_cut(window, share)
+            if moved is not None and not by_means:  # narrower windows had too few events to show it
+                contests, last, by_means = [], None, True
+            if moved is None:
+                moved = window.cut if by_means else window.best_cut(share)
+            if moved != window.cut:
+                window = Window(self._adjustment, axis, moved, wider, known)
+            window = window.of_means() if by_means else window
             # A sure lead has hidden the wider ones around it, so it must stand in for them.
             is_patient = last is None and lead.z > _SURE_Z and wider < _PATIENCE * lead.reach
             if last is None and window.evidence.z < _HOPELESS_Z:
@@ -158,21 +160,14 @@ class Search:
             return None
         return _Finding(best, contests[place - 1].window if place else None)
 
-    def _moved(self, window: Window, share: float, by_means: bool) -> Window:
-        cut = (window.of_means() if by_means else window).best_cut(share)
-        if cut == window.cut:
-            return window
-        return Window(self._adjustment, window.axis, cut, window.reach, self._steps())
-
     def _measured(self, finding: _Finding) -> Cutoff:
         window = tested = finding.window
         drift = abs(window.jump - finding.narrower.jump) * _DRIFT_SHARE if finding.narrower else 0
         jump, error = window.jump, max(window.evidence.error, drift)
         if tested.family is not self._adjustment.family:
             window = Window(self._adjustment, tested.axis, tested.cut, tested.reach, [])
-            jump, error = (
-                plain_jump(window) if is_rule(window) else (window.jump, window.evidence.error)
-            )
+            is_rule = rule_cut(window, 0) is not None
+            jump, error = plain_jump(window) if is_rule else (window.jump, window.evidence.error)
         cuts, ratios = tested.likelihood_ratios()
         # Hansen's (2000) limit for the likelihood ratio of a threshold.
         plausible = np.append(cuts[ratios <= -2 * math.log(1 - math.sqrt(self._level))], window.cut)

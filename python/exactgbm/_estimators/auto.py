@@ -12,11 +12,12 @@ from numpy.typing import NDArray
 from .._api.auto import auto_train
 from .._api.booster import Booster, model_of, state_of
 from .._api.dmatrix import DMatrix, dataset_of, unwrapped
-from .._auto import fit, intervals
+from .._auto import intervals
 from .._auto.trial import Resources
 from .._data.dataset import as_cells
 from .._data.scalars import as_marker
 from .._model.classes import as_attribute
+from .._model.model import AUTO_ATTRIBUTE, INTERVALS_ATTRIBUTE
 from .._params.domains import Real
 from .._params.parsing import as_dict
 from .._params.table import checked
@@ -50,7 +51,7 @@ class _Automatic(Estimator):
         return math.nan if score is None else float(score)
 
     def _summary(self) -> dict[str, Any]:
-        text = self.get_booster().attr(fit.ATTRIBUTE)
+        text = self.get_booster().attr(AUTO_ATTRIBUTE)
         if text is None:
             raise AttributeError("the loaded model does not come from an automatic fit")
         return dict(json.loads(text))
@@ -65,6 +66,7 @@ class _Automatic(Estimator):
             raise ValueError(f"{type(self).__name__} takes only the names of metrics")
         self._importance_type()
         report: dict[str, Any] = {}
+        params = {"objective": "reg:squarederror"} | params if callable(self.objective) else params
         booster = auto_train(
             as_dict(params, self._caller()),
             dtrain,
@@ -115,7 +117,7 @@ class AutoRegressor(_Automatic, ExactGBMRegressor):
             found = intervals.fit_intervals(
                 dataset_of(dtrain), model, report["predictions"], resources
             )
-            booster.set_attr(**{intervals.ATTRIBUTE: found and found.as_text()})
+            booster.set_attr(**{INTERVALS_ATTRIBUTE: found and found.as_text()})
         self._booster, self.evals_result_, self.oof_predictions_ = (
             booster,
             {},
@@ -132,9 +134,10 @@ class AutoRegressor(_Automatic, ExactGBMRegressor):
         """
         coverage, view = checked("coverage", coverage, _COVERAGE), self._view()
         booster = view.get_booster()
-        if (text := booster.attr(intervals.ATTRIBUTE)) is None:
+        if (text := booster.attr(INTERVALS_ATTRIBUTE)) is None:
             raise ValueError(
-                "this model has no intervals: they need one output, and a fit by AutoRegressor"
+                "this model has no intervals: they need one output, and all the rounds of a fit by "
+                "AutoRegressor and no others"
             )
         centres = view.predict(X, base_margin=base_margin)
         cells = as_cells(unwrapped(X), model_of(booster).schema, as_marker(view.missing))

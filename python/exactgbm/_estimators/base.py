@@ -183,6 +183,16 @@ class Estimator(Parameters, BoosterHolder):
             )
         return self._booster
 
+    @property
+    def _Booster(self) -> Booster:
+        """XGBoost's scripts read and set the booster under this name."""
+        return self.get_booster()
+
+    @_Booster.setter
+    def _Booster(self, booster: Booster) -> None:
+        self._accept(booster)
+        self._booster, self.evals_result_ = booster, {}
+
     def evals_result(self) -> TrainingCallback.EvalsLog:
         """Return the scores of the last `fit`, as `["validation_0"][metric name][round]`."""
         self.get_booster()

@@ -20,13 +20,14 @@ def as_xgboost_estimator(ours: Any) -> Any:
     xgboost = require("xgboost", "xgboost", "to_xgboost")
     model = model_of(ours.get_booster())
     params = model.latest_params()
-    kind = (
-        xgboost.XGBRanker
-        if OBJECTIVES[model.objective].purpose == "ranking"
-        else xgboost.XGBRegressor
-    )
-    theirs = (xgboost.XGBClassifier if is_classifier(ours) else kind)(
-        n_estimators=model.round_range()[1],
+    rounds, parallel = model.round_range()[1], params.get("num_parallel_tree", 1)
+    forest = "RF" if rounds == 1 and parallel > 1 else ""
+    if OBJECTIVES[model.objective].purpose == "ranking":
+        kind = "XGBRanker"
+    else:
+        kind = f"XGB{forest}{'Classifier' if is_classifier(ours) else 'Regressor'}"
+    theirs = getattr(xgboost, kind)(
+        n_estimators=rounds * parallel,  # tools take it for the trees of one output
         enable_categorical=bool(model.schema.categorical),
         **{shown: params.get(name) for name, shown in _SHOWN.items()},
         **({} if model.schema.missing is None else {"missing": model.schema.missing}),

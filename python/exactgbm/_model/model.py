@@ -20,6 +20,7 @@ from .recipe import Recipe
 Margins = NDArray[np.float64]  # C-contiguous, of shape (outputs, rows)
 
 BEST_ROUND_ATTRIBUTES = ("best_iteration", "best_score")
+AUTO_ATTRIBUTE, INTERVALS_ATTRIBUTE = "auto", "intervals"
 
 
 class Round(NamedTuple):
@@ -118,7 +119,7 @@ class Model:
 
     def _selection(self, numbers: Iterable[int], trees: list[list[_core.Tree]]) -> "Model":
         selection = copy.copy(self)
-        selection.attributes = without_best_round(self.attributes)
+        selection.attributes = without_findings(self.attributes)
         selection.rounds, selection.has_split = [], False
         selection.forest = _core.Forest(self.schema.features, self.outputs)
         selection.forest.round_to_float32 = self.forest.round_to_float32
@@ -251,8 +252,12 @@ def check_outputs(params: Params, outputs: int) -> None:
         raise ValueError(f"there are {outputs} output(s) for {needed} classes or quantiles")
 
 
-def without_best_round(attributes: dict[str, str]) -> dict[str, str]:
-    return {key: text for key, text in attributes.items() if key not in BEST_ROUND_ATTRIBUTES}
+def without_findings(attributes: dict[str, str]) -> dict[str, str]:
+    """Leave out what holds only for the very rounds that a fit ended with."""
+    stale = set(BEST_ROUND_ATTRIBUTES)
+    if attributes.get(AUTO_ATTRIBUTE, "").startswith('{"chosen"'):  # else they are the user's own
+        stale |= {AUTO_ATTRIBUTE, INTERVALS_ATTRIBUTE}
+    return {key: text for key, text in attributes.items() if key not in stale}
 
 
 def check_attribute(key: str, text: str, rounds: int) -> None:

@@ -10,12 +10,12 @@ from .._params.parsing import Params, check_combination
 from .._params.table import TABLE, Scope
 from . import prediction
 from .model import (
-    BEST_ROUND_ATTRIBUTES,
     Model,
     check_attribute,
     check_fits,
     count_outputs,
     new_model,
+    without_findings,
 )
 from .recipe import Recipe
 
@@ -118,9 +118,9 @@ class BoosterState:
         self.attributes.update(texts)
         self.row_predictors = []
 
-    def forget_best_round(self) -> None:
-        for key in BEST_ROUND_ATTRIBUTES:
-            self.attributes.pop(key, None)
+    def forget_findings(self) -> None:
+        for key in self.attributes.keys() - without_findings(self.attributes).keys():
+            del self.attributes[key]
         self.row_predictors = []
 
     def rename_features(self, names: Sequence[str] | None) -> None:

@@ -6,7 +6,14 @@ from typing import Any
 from .._basics.notices import warn
 from .._basics.settings import global_settings
 from .domains import Metrics, suggest
-from .leftovers import Caller, current_spelling, is_idle, why_ignored, why_refused
+from .leftovers import (
+    Caller,
+    current_spelling,
+    estimators_objective,
+    is_idle,
+    why_ignored,
+    why_refused,
+)
 from .objectives import OBJECTIVES
 from .table import BY_SPELLING, TABLE, Scope
 
@@ -33,7 +40,10 @@ def _checked(params: ParamsLike | None, caller: Caller | None) -> tuple[Params, 
     parsed: Params = {}
     useful: dict[str, Any] = {}
     ignored, problems = [], []
-    for spelling, value in _pairs(params):
+    pairs = _pairs(params)
+    if objective := estimators_objective(dict(pairs)):
+        pairs.append(("objective", objective))
+    for spelling, value in pairs:
         if is_idle(spelling, value):
             continue
         if reason := why_ignored(spelling, value, caller or Caller("")):
@@ -44,7 +54,7 @@ def _checked(params: ParamsLike | None, caller: Caller | None) -> tuple[Params, 
         except (TypeError, ValueError) as error:
             problems.append(error)
     if "min_split_loss" in parsed:
-        if "gamma" in parsed:
+        if "gamma" in parsed and (parsed["gamma"] or parsed["min_split_loss"]):
             problems.append(
                 ValueError("give gamma or min_split_loss, not both: min_split_loss is 2 * gamma")
             )

@@ -121,8 +121,8 @@ def whole_queries(rows: Rows, sizes: Sizes, fold: int) -> Rows:
     for query in np.flatnonzero((present > 0) & (present < sizes))[:1]:
         raise ValueError(
             f"fold {fold} cuts query group {query} apart, taking {present[query]} of its "
-            f"{sizes[query]} rows, so its scores would mislead; use nfold or GroupKFold, or list "
-            "whole queries"
+            f"{sizes[query]} rows, so its scores would mislead; give a number of folds or "
+            "GroupKFold, or list whole queries"
         )
     queries = query_of[rows]
     runs = np.count_nonzero(np.diff(queries, prepend=-1))

@@ -34,16 +34,20 @@ class RefreshingSession(Session):
             raise ValueError(
                 "refreshed leaves could break monotone_constraints; set those to [] to accept that"
             )
-        begin, end, _ = self._former.rounds[number]
+        begin, end, recipe = self._former.rounds[number]
         if end - begin != model.outputs * self.tree_params.num_parallel_tree:
             raise ValueError(f"num_parallel_tree must be what it was in round {number}")
         g, h = self.fitted_gradients()
         trees = []
         for place, tree in enumerate(self._former_trees[number], begin):
-            leaves = np.ravel(self._former.forest.leaves(table, place, place + 1, self.context))
-            tree = _core.refreshed(
-                tree, leaves, g[tree.output], h[tree.output], self.tree_params, changes_values
-            )
+            if "refresh" in steps:
+                leaves = np.ravel(self._former.forest.leaves(table, place, place + 1, self.context))
+                tree = _core.refreshed(
+                    tree, leaves, g[tree.output], h[tree.output], self.tree_params, changes_values
+                )
+            else:
+                rise = self.tree_params.gamma - (recipe.params["gamma"] if recipe else 0)
+                tree = _with_higher_gamma(tree, rise, model.schema.features)
             trees.append(
                 _core.pruned(tree, self.tree_params.max_depth) if "prune" in steps else tree
             )
@@ -52,3 +56,9 @@ class RefreshingSession(Session):
         forest.append(trees)
         forest.add_margins(table, self.kept_margins, 0, len(trees), self.context)
         return trees
+
+
+def _with_higher_gamma(tree: _core.Tree, rise: float, features: int) -> _core.Tree:
+    arrays = tree.arrays()
+    arrays["gain"] = arrays["gain"] - rise * (arrays["left"] >= 0)
+    return _core.Tree.from_arrays(tree.output, features, **arrays)

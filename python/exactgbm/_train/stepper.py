@@ -31,7 +31,7 @@ class Stepper:
             run_rounds(state, session, rounds=1, callbacks=(), history={}, progress=False)
         finally:
             session.obj = None  # it may hold arrays of gradients
-        state.forget_best_round()
+        state.forget_findings()
 
     def scores(self, evals: Iterable[EvaluationSet]) -> list[Score]:
         """Score all rounds. A set that was scored before under its name keeps its margins."""

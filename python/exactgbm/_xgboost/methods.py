@@ -7,6 +7,7 @@ import numpy as np
 from .. import _formats
 from .._basics.extras import require
 from .._basics.files import FilePath, write_atomically
+from .._basics.notices import warn
 from .._data.dataset import Dataset
 from .._inspect import dumps
 from .._model.state import BoosterState
@@ -45,19 +46,17 @@ class BoosterMethods:
         """Count a numeric feature's finite thresholds in equal bins, by default one for each.
 
         Each row of the result has a bin's upper edge, `SplitValue`, and its `Count`. Empty bins are
-        left out.
+        left out. A name that the model lacks gives a warning and no rows.
         """
         model = self._state.trained()
         given = dumps.names_for(model, fmap)
         names = [dumps.feature_name(given, at) for at in range(model.schema.features)]
-        if feature not in names:
-            raise ValueError(
-                f"there is no feature {feature!r}. {suggest(str(feature), names)}".rstrip()
-            )
-        place = names.index(feature)
-        if model.schema.type_of(place).is_categorical:
-            raise ValueError(f"{feature!r} is categorical, so its splits have no thresholds")
-        trees = (tree.arrays() for tree in model.trees())
+        place = names.index(feature) if feature in names else None
+        if place is None:
+            warn(f"there is no feature {feature!r}. {suggest(str(feature), names)}".rstrip())
+        elif model.schema.type_of(place).is_categorical:
+            raise ValueError(f"{feature!r} is categorical, so it doesn't have thresholds")
+        trees = (tree.arrays() for tree in model.trees() if place is not None)
         values = np.concatenate([[], *(its["threshold"][its["feature"] == place] for its in trees)])
         values = values[np.isfinite(values)]
         distinct = len(np.unique(values))

@@ -90,3 +90,12 @@ def test_tiny_tables_and_classes_of_one_row(labels):
 def test_what_would_have_no_effect_is_refused():
     with pytest.raises(ValueError, match="validation_fraction has no effect"):
         egb.AutoRegressor(validation_fraction=0.2).fit(*regression())
+
+
+def test_other_rounds_do_not_inherit_the_intervals_or_the_score():
+    x, y = regression(200)
+    booster = egb.AutoRegressor(effort=0.3).fit(x, y).get_booster()
+    for other in (booster[:3], egb.train({}, egb.DMatrix(x, y), 1, xgb_model=booster)):
+        assert other.attributes() == {}
+    booster.set_attr(auto="a note of my own")
+    assert booster[:3].attr("auto") == "a note of my own"

@@ -232,3 +232,21 @@ def test_a_bad_label_is_named_by_its_own_row():
     labels = np.where(np.arange(200) == 150, 2, 0)
     with pytest.raises(ValueError, match="row 150 has 2"):
         fitted({"objective": "binary:logistic"}, egb.DMatrix(regression()[0], labels))
+
+
+def test_few_given_rounds_still_get_level_effects_unless_the_feature_has_no_weight():
+    random = np.random.default_rng(0)
+    ids = random.integers(0, 400, 4000)
+    x = pd.DataFrame({"x": random.normal(size=4000), "id": pd.Categorical(ids)})
+    data = egb.DMatrix(x, x["x"] + random.normal(size=400)[ids])
+    booster, report = fitted({"eta": 0.1}, data, num_boost_round=10)
+    assert booster.num_boosted_rounds() > 10 * len(report["chosen"])
+    booster, report = fitted({"feature_weights": [1, 0]}, data)
+    assert report["chosen"][0]["level_effects"] == [] and "id" not in booster.get_score()
+
+
+def test_what_would_flatter_or_misjudge_the_folds_is_named():
+    with pytest.raises(ValueError, match="fold 0 of cv tests on rows that it also trains on"):
+        fitted({}, matrix(), cv=[(np.arange(100), np.arange(90, 120))])
+    with pytest.warns(UserWarning, match="give the objective that has the same link"):
+        fitted({}, matrix(), obj=squared_error)

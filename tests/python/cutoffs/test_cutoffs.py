@@ -178,3 +178,23 @@ def test_short_and_constant_tables(rows):
 def test_what_it_cannot_do_is_refused_by_name(params, message):
     with pytest.raises(ValueError, match=message):
         find(np.eye(3), [0, 1, -1], params)
+
+
+def test_wild_labels_hide_no_jump():
+    x, signal, noise = table()
+    y = signal + noise + 2 * (x[:, 0] > 0.3)
+    y[:2] = 1000, -99999
+    assert_finds(find(x, y), ("f0", 0.3, 2))
+
+
+def test_noise_far_beyond_the_huber_slope_has_no_jump():
+    x, _, noise = table()
+    assert find(x, 1000 * noise, {"objective": "reg:pseudohubererror"}).empty
+
+
+def test_a_rule_is_nearly_always_found_even_if_events_are_rare():
+    tables = (table(20_000, seed) for seed in range(10))
+    params = {"objective": "binary:logistic"}
+    found = pd.concat(find(x, (x[:, 0] > 0.3) & (noise > 1.2), params) for x, _, noise in tables)
+    assert len(found) >= 9 and set(found["feature"]) == {"f0"}
+    assert found["low"].between(0.2, 0.3).all() and found["high"].between(0.3, 0.4).all()

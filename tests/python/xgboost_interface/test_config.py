@@ -182,3 +182,9 @@ def test_set_params_reaches_a_fitted_booster():
     assert learner["gradient_booster"]["tree_train_param"]["eta"] == "0.125"
     assert learner["gradient_booster"]["gbtree_train_param"]["tree_method"] == "exact"
     assert learner["objective"]["name"] == "reg:squarederror"
+
+
+def test_an_estimator_takes_a_booster_as_in_xgboosts_scripts():
+    fitted, empty = egb.XGBClassifier(n_estimators=2).fit(X, Y > 0), egb.XGBClassifier()
+    empty._Booster = fitted._Booster
+    assert list(empty.predict(X)) == list(fitted.predict(X))

@@ -1,5 +1,6 @@
 """Parameter dicts as XGBoost's users bring them."""
 
+import json
 import warnings
 
 import pytest
@@ -97,3 +98,20 @@ def test_one_error_lists_all_that_is_wrong():
         ValueError, match=r"(?s)for ExactGBMRegressor. Did you mean 'n_estimators'.*no linear"
     ):
         egb.XGBRegressor(n_estimator=3, feature_selector="greedy").fit(X, Y)
+
+
+@pytest.mark.filterwarnings("ignore:these parameters have no effect")
+@pytest.mark.parametrize("name", ["XGBRegressor", "XGBClassifier", "XGBRanker"])
+def test_an_estimators_parameters_bring_its_objective(name):
+    data = egb.DMatrix([[0], [1], [2], [3]] * 9, [0, 0, 1, 1] * 9, group=[4] * 9)
+    booster = egb.train(getattr(egb, name)().get_params(), data, 1)
+    objective = json.loads(booster.save_config())["learner"]["objective"]["name"]
+    assert objective == getattr(xgboost, name)().objective
+
+
+@pytest.mark.filterwarnings("error")
+def test_options_that_we_lack_pass_at_their_defaults():
+    params = {"default_direction": "learn", "boost_from_average": 1, "lambda_bias": 0}
+    egb.Booster(params | {"gamma": 0, "min_split_loss": 0})
+    with pytest.raises(ValueError, match="each split learns"):
+        egb.Booster({"default_direction": "left"})

@@ -200,3 +200,17 @@ def test_refreshing_ignores_the_order_of_rows_and_refuses_what_it_cannot_do():
     ]:
         with pytest.raises(ValueError, match=message):
             call()
+
+
+@pytest.mark.parametrize("least", [5, 40])
+def test_pruning_alone_ignores_the_new_rows(least):
+    params = {"tree_method": "exact", "min_split_loss": 5, "post_prune": True, "max_depth": 4}
+    update = {"process_type": "update", "updater": "prune", "min_split_loss": least}
+    ours = egb.train(params, egb.DMatrix(X, Y), 2)
+    pruned = egb.train(update, egb.DMatrix(X[:30], Y[:30]), 2, xgb_model=ours)
+    del params["post_prune"]
+    theirs = xgboost.train(params, xgboost.DMatrix(X, Y), 2)
+    theirs = xgboost.train(update, xgboost.DMatrix(X[:30], Y[:30]), 2, xgb_model=theirs)
+    known = X[~np.isnan(X).any(axis=1)]
+    assert_allclose(pruned.predict(known), theirs.inplace_predict(known), atol=1e-5)
+    assert (pruned.get_dump(with_stats=True) == ours.get_dump(with_stats=True)) == (least == 5)

@@ -40,12 +40,20 @@ def test_shaps_tree_explainer():
     )
 
 
-@pytest.mark.parametrize("labels", [LABELS, LABELS > 0])
-def test_onnxmltools(labels):
+# It converts no forest of several classes correctly, not even XGBoost's own.
+@pytest.mark.parametrize(
+    ("kind", "labels"),
+    [
+        (egb.XGBClassifier, LABELS),
+        (egb.XGBClassifier, LABELS > 0),
+        (egb.XGBRFClassifier, LABELS > 0),
+    ],
+)
+def test_onnxmltools(kind, labels):
     from onnxmltools import convert_xgboost
     from onnxmltools.convert.common.data_types import FloatTensorType
 
-    model = egb.XGBClassifier(n_estimators=4).fit(X, labels)
+    model = kind(n_estimators=4).fit(X, labels)
     graph = convert_xgboost(model.to_xgboost(), initial_types=[("x", FloatTensorType([None, 4]))])
     _, chances = onnxruntime.InferenceSession(graph.SerializeToString()).run(None, {"x": X})
     assert_allclose(chances, model.predict_proba(X), atol=1e-5)
