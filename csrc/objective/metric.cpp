@@ -1,6 +1,10 @@
 #include "objective/metric.h"
 
-#include <sstream>
+#include <algorithm>
+#include <clocale>
+#include <cmath>
+#include <cstdlib>
+#include <optional>
 
 #include "objective/aft.h"
 #include "objective/auc.h"
@@ -56,16 +60,24 @@ constexpr MetricEntry kMetrics[] = {
     {"pre", new_metric<RankingMetric, Ranking::kPrecision>, Suffix::kNumber},
 };
 
+// Apple's library has no from_chars for doubles, and on Windows libc++'s streams fail now and then.
+std::optional<double> decimal_number(std::string text) {
+  if (text.empty() || text.find_first_not_of(" +-.0123456789eE") != std::string::npos) return {};
+  std::ranges::replace(text, '.', *std::localeconv()->decimal_point);
+  char* end = nullptr;
+  const double number = std::strtod(text.c_str(), &end);
+  if (*end != '\0' || !std::isfinite(number)) return {};
+  return number;
+}
+
 // Finds the metric that `spec` names, and fills in what its suffix says.
 const MetricEntry& parse(Metric::Spec& spec) {
   std::string base = spec.name;
   spec.minus = base.ends_with('-');
   if (spec.minus) base.pop_back();
   if (const size_t at = base.find('@'); at != std::string::npos) {
-    std::istringstream text(base.substr(at + 1));
-    if (!(text >> spec.argument.emplace()) || !text.eof()) {
-      refuse("the metric '", spec.name, "' needs a number after the @");
-    }
+    spec.argument = decimal_number(base.substr(at + 1));
+    if (!spec.argument) refuse("the metric '", spec.name, "' needs a number after the @");
     base.resize(at);
   }
   for (const MetricEntry& entry : kMetrics) {

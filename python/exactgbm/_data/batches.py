@@ -5,6 +5,7 @@ second writes the cells to their final places, and checks that it is given the s
 """
 
 import itertools
+import traceback
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -114,7 +115,15 @@ def read_batches(
         empty = survey.without_rows
         return Dataset.fresh(empty.features, empty.targets, empty.types)
     schema, targets = survey.schema, survey.take_targets()
-    cells = joined_cells(_second_pass(start_pass(), options, survey), schema, survey.room, store)
+    parts = _second_pass(start_pass(), options, survey)
+    try:
+        cells = joined_cells(parts, schema, survey.room, store)
+    except BaseException as error:
+        # A notebook keeps the last traceback, whose frames would keep the files.
+        for frame, _ in traceback.walk_tb(error.__traceback__):
+            if frame.f_globals.get("__name__") == joined_cells.__module__:
+                frame.clear()
+        raise
     features = survey.dictionaries.restored(Features(cells, schema, store=store))
     return Dataset.fresh(features, targets, survey.declared_types)
 

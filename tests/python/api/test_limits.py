@@ -18,7 +18,7 @@ X, Y = np.arange(8.0).reshape(4, 2), np.array([0, 1, 0, 1])
 
 
 def test_the_manual_states_every_limit():
-    page = (Path(__file__).parents[3] / "docs" / "data.md").read_text()
+    page = (Path(__file__).parents[3] / "docs" / "data.md").read_text("utf-8")
     table = page.partition("## Limits")[2]
     stated = [value for name, value in vars(limits).items() if name.startswith("MAX_")]
     assert len(stated) == 6
@@ -65,6 +65,7 @@ def test_the_most_classes_train_and_load():
     np.testing.assert_allclose(loaded.predict(X).sum(axis=1), 1)
 
 
+@pytest.mark.posix  # for a file with holes
 def test_cells_past_32_bits_are_read_from_the_right_place(tmp_path):
     rows, features = 2**16 + 64, 2**16
     marked = np.array([0, rows // 2 + 1, rows - 1])

@@ -42,7 +42,7 @@ def pinned(name):
 
 
 def expected(name):
-    text = (FOLDER / f"{name}.expected.json").read_text()
+    text = (FOLDER / f"{name}.expected.json").read_text("utf-8")
     return json.loads(text.replace(*CORRECTED[name]) if name in CORRECTED else text)
 
 

@@ -69,7 +69,7 @@ def test_the_bindings_leave_the_gil_to_their_own_guards():
     sources = list((Path(__file__).parents[3] / "csrc" / "bindings").glob("*.cpp"))
     assert sources
     assert [
-        its.name for its in sources if re.search("gil_scoped|call_guard", its.read_text())
+        its.name for its in sources if re.search("gil_scoped|call_guard", its.read_text("utf-8"))
     ] == []
 
 

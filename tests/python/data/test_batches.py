@@ -3,6 +3,7 @@
 import gc
 import itertools
 import pickle
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -154,9 +155,10 @@ GOOD = cut(data=X, label=Y)
     ],
 )
 def test_a_bad_iterator_is_named_and_leaves_nothing_behind(tmp_path, passes, error, message):
-    with pytest.raises(error, match=message):
+    with pytest.raises(error, match=message) as still_held:
         egb.ExtMemQuantileDMatrix(Batches(*passes, cache_prefix=tmp_path))
-    assert list(tmp_path.iterdir()) == []
+    assert still_held.tb and list(tmp_path.iterdir()) == []
+    assert not (sys.platform == "linux" and mapped_in(tmp_path))
 
 
 def test_bad_arguments(tmp_path):

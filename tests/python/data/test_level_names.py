@@ -137,7 +137,7 @@ def test_a_lone_surrogate_works_in_names_and_levels(tmp_path):
     assert booster.trees_to_dataframe()["Feature"][0] == name
     for layout in ("text", "json"):
         booster.dump_model(tmp_path / layout, dump_format=layout)
-        assert r"n\udc80" in (tmp_path / layout).read_text()
+        assert r"n\udc80" in (tmp_path / layout).read_text("utf-8")
 
 
 @pytest.mark.parametrize("place", [lambda schema: schema, lambda schema: schema["types"][0]])

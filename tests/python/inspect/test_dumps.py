@@ -67,7 +67,7 @@ def test_following_the_json_dump_gives_the_predictions(tmp_path):
 
     booster, table = frame_booster(), frame()[0]
     booster.dump_model(path := tmp_path / "dump.json", dump_format="json", with_stats=True)
-    first, second = json.loads(path.read_text(), parse_constant=pytest.fail)
+    first, second = json.loads(path.read_text("utf-8"), parse_constant=pytest.fail)
     (intercept,) = json.loads(booster.save_raw())["intercepts"]
     followed = [intercept + leaf(first, r) + leaf(second, r) for r in table.to_dict("records")]
     np.testing.assert_array_equal(followed, booster.predict(table))

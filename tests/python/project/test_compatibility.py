@@ -45,4 +45,4 @@ def test_the_later_models_have_format_2():
 
 def test_the_public_names_and_signatures_are_the_listed_ones():
     """The listing may only grow. To add to it: python tests/python/support/public_names.py"""
-    assert list(public_names()) == LISTING.read_text().splitlines()
+    assert list(public_names()) == LISTING.read_text("utf-8").splitlines()

@@ -22,7 +22,7 @@ def test_the_demo_predicts_prices():
 
 
 def test_the_xgboost_script_runs_with_either_import(tmp_path):
-    script, ours = (EXAMPLES / "xgboost_script.py").read_text(), run("xgboost_script.py")
+    script, ours = (EXAMPLES / "xgboost_script.py").read_text("utf-8"), run("xgboost_script.py")
     original = tmp_path / "original.py"
     original.write_text(script.replace("import exactgbm as xgb", "import xgboost as xgb"))
     theirs = run(original)

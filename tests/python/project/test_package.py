@@ -56,7 +56,7 @@ def test_microsofts_compiler_is_told_what_to_install(compiler):
 def test_the_stubs_list_what_the_compiled_modules_hold(path):
     parts = path.relative_to(PACKAGE.parent).with_suffix("").parts
     module = importlib.import_module(".".join(parts))
-    stub = ast.parse(path.read_text())
+    stub = ast.parse(path.read_text("utf-8"))
     declared = {its.name: its for its in stub.body if hasattr(its, "name")}
     own = {
         key: value

@@ -139,7 +139,9 @@ def test_no_module_imports_a_private_name():
 def test_no_code_touches_the_private_members_of_another_class():
     found = {its: set(trespasses(parsed(path), DOORS.get(its, ()))) for its, path in PYTHON.items()}
     for module in PATHS.keys() - PYTHON.keys():
-        found[module] = re.findall(r"(?<!self)(?<!exactgbm)\._[a-z]\w*", PATHS[module].read_text())
+        found[module] = re.findall(
+            r"(?<!self)(?<!exactgbm)\._[a-z]\w*", PATHS[module].read_text("utf-8")
+        )
     assert {module: names for module, names in found.items() if names} == {}
 
 
