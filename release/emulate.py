@@ -129,20 +129,26 @@ def interpreter(target: Target, home: Path, python: str) -> tuple[list[str | Pat
     ]
     write_if_changed(script, f'#!/bin/sh\nexec {shlex.join(map(str, command))} "$@"\n')
     script.chmod(0o755)
-    return [script], {"EMULATED": "1"}
+    return [script], {}
 
 
-def default_tests() -> list[str]:
-    folder = (ROOT / "tests" / "python").relative_to(ROOT)
-    chosen = [str(folder / name) for name in FOLDERS] + [
-        f"--ignore={folder / name}" for name in LEFT_OUT
+def default_tests(target: Target) -> list[str]:
+    folder = ROOT / "tests" / "python"
+    left_out = [folder / name for name in LEFT_OUT]
+    if target.processor == "aarch64":  # under QEMU, importing onnxruntime crashes
+        left_out += [
+            its for its in folder.rglob("test_*.py") if "onnxruntime" in its.read_text("utf-8")
+        ]
+    return [
+        *("--numprocesses=2", "--dist=loadfile"),
+        *(str((folder / name).relative_to(ROOT)) for name in FOLDERS),
+        *(f"--ignore={its.relative_to(ROOT)}" for its in left_out),
     ]
-    return ["--numprocesses=2", "--dist=loadfile", *chosen]
 
 
 if __name__ == "__main__":
     end = sys.argv.index("--") if "--" in sys.argv else len(sys.argv)
-    tests, sys.argv = sys.argv[end + 1 :] or default_tests(), sys.argv[:end]
+    tests, sys.argv = sys.argv[end + 1 :], sys.argv[:end]
     options = options_for(__doc__, ["linux-x86_64", "windows", "linux-aarch64"])
     if "macos" in options.targets:
         raise SystemExit("the wheel for macOS runs only on a Mac")
@@ -160,6 +166,6 @@ if __name__ == "__main__":
                 "--quiet",
                 "-p",
                 "no:cacheprovider",
-                *tests,
+                *(tests or default_tests(TARGETS[name])),
                 environment=inherited | more,
             )
