@@ -45,6 +45,15 @@ FOLDERS = (
     "train",
 )
 LEFT_OUT = ("api/test_cython_api.py", "estimators/test_estimator_tools.py")
+# QEMU ignores limits on memory, adds memory of its own, and aborts on threads in a forked child.
+BEYOND_QEMU = (
+    "data/test_batches.py::test_a_table_four_times_the_limit_on_memory",
+    "api/test_limits.py::test_running_out_of_memory_is_a_memory_error",
+    "api/test_concurrency.py::test_a_thousand_cycles_leave_memory_flat",
+    "api/test_process.py::test_a_child_trains_on_a_dmatrix",
+    "api/test_process.py::test_a_child_can_import",
+    "train/test_train.py::test_a_forked_child_trains_the_same_model",
+)
 WINE = {
     "WINEPREFIX": str(WORK / "wine"),
     "WINEDEBUG": "-all",
@@ -135,7 +144,8 @@ def interpreter(target: Target, home: Path, python: str) -> tuple[list[str | Pat
 def default_tests(target: Target) -> list[str]:
     folder = ROOT / "tests" / "python"
     left_out = [folder / name for name in LEFT_OUT]
-    if target.processor == "aarch64":  # under QEMU, importing onnxruntime crashes
+    is_emulated = target.processor == "aarch64"
+    if is_emulated:  # under QEMU, importing onnxruntime crashes
         left_out += [
             its for its in folder.rglob("test_*.py") if "onnxruntime" in its.read_text("utf-8")
         ]
@@ -143,6 +153,7 @@ def default_tests(target: Target) -> list[str]:
         *("--numprocesses=2", "--dist=loadfile"),
         *(str((folder / name).relative_to(ROOT)) for name in FOLDERS),
         *(f"--ignore={its.relative_to(ROOT)}" for its in left_out),
+        *(f"--deselect=tests/python/{name}" for name in BEYOND_QEMU if is_emulated),
     ]
 
 
