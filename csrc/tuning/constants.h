@@ -228,12 +228,14 @@ inline constexpr double kCodePickCost = 1.1, kFarCodePickCost = 3, kLaneCost = 0
 // A comb marks the node's rows, and then reads every key. Combs saved a tenth on pure noise.
 inline constexpr double kMarkCost = 0.4, kCombCost = 0.07;
 // Nanoseconds for each row that is picked, in a table that fits in the cache or not, and for each
-// stretch. Half or twice as much did alike.
-inline constexpr double kSiftCost = 6, kFarSiftCost = 8, kStretchCost = 150;
+// stretch. Timed in the roots of a million rows, a row took 15 to 45.
+inline constexpr double kSiftCost = 6, kFarSiftCost = 20, kStretchCost = 150;
 // Picks are divided until each thread has this many tasks, of at least this many nanoseconds.
-inline constexpr double kPickTasksPerThread = 1.5, kLeastPickTime = 3000;
-// Parts of a pick keep their rows, so there are none if more than this would be picked.
-inline constexpr double kMostKeptShare = 0.25, kFewKeptRows = 65536;
+// Two threads get half as many.
+inline constexpr double kPickTasksPerThread = 3, kLeastPickTime = 3000;
+// Parts of a pick keep their rows, so there are none if more than this share of the table would be
+// picked. With a share of 0.25 for all, 16 simulated threads took three times as long to pick.
+inline constexpr double kKeptSharePerThread = 0.125, kMostKeptShare = 2, kFewKeptRows = 65536;
 // More rows than this are sifted. 40 took 2% longer.
 inline constexpr size_t kMostComparedRows = 56, kLeastRowsSiftedInParts = 4 * kMostComparedRows;
 // r rows are sifted in this many times sqrt(r) bins, if each part then has this many rows a bin.

@@ -298,8 +298,10 @@ PickWay CostModel::pick_way(PickSize size, bool together, bool has_keys, bool qu
   return uses_keys(size.node_rows, size.table_rows) ? kKeys : kValues;
 }
 
-bool CostModel::keeps_picked_rows(double picked_rows, size_t all_rows) {
-  return decide(Choice::kKeepPickedRows, picked_rows <= kMostKeptShare * all_rows + kFewKeptRows);
+bool CostModel::keeps_picked_rows(double picked_rows, size_t all_rows, int threads) {
+  // Whole picks, one on each thread, would hold about as many.
+  const double share = std::min(kKeptSharePerThread * threads, kMostKeptShare);
+  return decide(Choice::kKeepPickedRows, picked_rows <= share * all_rows + kFewKeptRows);
 }
 
 bool CostModel::keeps_scratch(size_t rows) const {
@@ -307,7 +309,8 @@ bool CostModel::keeps_scratch(size_t rows) const {
 }
 
 size_t CostModel::pick_parts(double time, double batch_time, size_t segments, int threads) {
-  const double task_time = std::max(batch_time / (kPickTasksPerThread * threads), kLeastPickTime);
+  const double tasks = kPickTasksPerThread * (threads > 2 ? threads : 1);
+  const double task_time = std::max(batch_time / tasks, kLeastPickTime);
   const size_t wanted = threads == 1 ? 1 : static_cast<size_t>(time / task_time) + 1;
   return within(Choice::kManyPickParts, wanted, 1, segments);
 }

@@ -147,7 +147,7 @@ class CostModel {
   static double sifting_time(size_t table_rows, double rows, size_t stretches);
   // With kComb and kCodes one task serves all the columns, which is allowed only if `together`.
   static PickWay pick_way(PickSize size, bool together, bool has_keys, bool quick_combs);
-  static bool keeps_picked_rows(double picked_rows, size_t all_rows);
+  static bool keeps_picked_rows(double picked_rows, size_t all_rows, int threads);
   // Whether each thread may hold on to the room for this many picked rows.
   bool keeps_scratch(size_t rows) const;
   static size_t pick_parts(double time, double batch_time, size_t segments, int threads);

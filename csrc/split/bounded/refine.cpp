@@ -93,8 +93,8 @@ void Refiner::plan(std::span<const OpenNode> nodes) {
   if (threads > 1) {
     for (const OpenNode& open : nodes) open_rows += open.rows_in(open.stretches);
   }
-  // Otherwise so many columns are open that the threads can have some each.
-  const bool may_part = CostModel::keeps_picked_rows(open_rows, shard_.tree.all_rows);
+  // Otherwise so much is open that the threads must take whole columns.
+  const bool may_part = CostModel::keeps_picked_rows(open_rows, shard_.tree.all_rows, threads);
   list_wholes(nodes, may_part);
   nanoseconds_ = postponed_nanoseconds_ = 0;
   for (const Task& whole : wholes_) nanoseconds_ += time_of(whole);
