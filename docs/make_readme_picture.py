@@ -56,7 +56,7 @@ def draw_speed(ax):
     ax.axhline(1, color=GREY, lw=1.8, label="the faster of XGBoost hist and LightGBM")
     ax.tick_params("x", labelrotation=90, labelsize=8, length=0)
     ax.yaxis.set_major_formatter("{x:g}×")
-    ax.set(ylabel="training speed, on two cores", yticks=[0, 1, 2, 3], xlim=(-0.8, len(names)))
+    ax.set(ylabel="training speed, on two cores", yticks=range(6), xlim=(-0.8, len(names)))
     title = f"Training is faster in {sum(ratio > 1 for ratio in ratios)} of {len(ratios)} cases"
     ax.set_title(title, loc="left", fontweight="bold")
     ax.legend(loc="upper left", frameon=False)
