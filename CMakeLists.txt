@@ -47,8 +47,10 @@ find_package(Threads REQUIRED)
 add_library(exactgbm_core STATIC ${core_sources})
 target_link_libraries(exactgbm_core PUBLIC exactgbm_options Threads::Threads)
 set_target_properties(exactgbm_core PROPERTIES UNITY_BUILD ${EXACTGBM_UNITY} UNITY_BUILD_MODE GROUP)
-# GCC takes the sources that such a file includes for headers.
-target_compile_options(exactgbm_core PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+if(EXACTGBM_UNITY)
+  # GCC takes the sources that such a file includes for headers.
+  target_compile_options(exactgbm_core PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+endif()
 foreach(source ${core_sources})
   cmake_path(GET source PARENT_PATH folder)
   cmake_path(GET folder FILENAME folder)

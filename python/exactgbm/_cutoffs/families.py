@@ -95,9 +95,12 @@ def family_of(params: Params, residuals: Floats) -> Family:
         if "tweedie_variance_power" in traits.parameters:
             return Logarithmic(value_of(params, "tweedie_variance_power"))
         return Logarithmic(2 if objective == "reg:gamma" else 1)
-    rounding = _ROUNDING * float(np.median(np.abs(residuals)) or np.mean(np.abs(residuals)) or 1)
     if "huber_slope" in traits.parameters:
-        return Robust(max(value_of(params, "huber_slope"), rounding))
+        return Robust(max(value_of(params, "huber_slope"), _rounding(residuals)))
     if "quantile_alpha" in traits.parameters or objective == "reg:absoluteerror":
-        return Robust(rounding, params.get("quantile_alpha", [0.5])[0])
+        return Robust(_rounding(residuals), params.get("quantile_alpha", [0.5])[0])
     return Squared()
+
+
+def _rounding(residuals: Floats) -> float:
+    return _ROUNDING * float(np.median(np.abs(residuals)) or np.mean(np.abs(residuals)) or 1)

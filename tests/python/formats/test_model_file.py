@@ -174,7 +174,7 @@ def test_saving_writes_into_a_pipe(booster, tmp_path):
 
 
 def test_a_failed_save_names_the_path_or_the_format(booster, tmp_path):
-    with pytest.raises(FileNotFoundError, match=r"absent.+model\.json"):
+    with pytest.raises(FileNotFoundError, match=r"absent(/|\\\\)model\.json"):
         booster.save_model(tmp_path / "absent" / "model.json")
     with pytest.raises(ValueError, match="format must be"):
         booster.save_model(tmp_path / "model.json", format="yaml")
