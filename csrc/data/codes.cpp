@@ -48,7 +48,7 @@ std::optional<CodedColumn> code_thin_column(const Column& column, FeatureIndex f
                                             ThinSummary& summary) {
   CodedColumn coded;
   coded.feature = feature;
-  std::vector<double>& values = coded.highest = std::move(summary.values);
+  std::vector<double> values = std::move(summary.values);
   std::ranges::sort(values);
   values.erase(std::ranges::unique(values).begin(), values.end());
   if (!std::isnan(column.absent)) {
@@ -57,6 +57,7 @@ std::optional<CodedColumn> code_thin_column(const Column& column, FeatureIndex f
     values.insert(place, column.absent);
   }
   coded.codes = values.size();
+  coded.highest = RisingValues(values);
   const bool cheap = CostModel::codes_thin_column(coded.codes, summary.entries);
   return coded.codes < tuning::kFewValues && cheap ? std::optional(std::move(coded)) : std::nullopt;
 }
@@ -107,6 +108,8 @@ Codes make_codes(const CodingSource& source, ThreadPool& pool, Peers& peers) {
   if (codes.thin_columns > 0) pool.run(1, [&](size_t, int) { list_thin_pairs(source, codes); });
   for (FeatureIndex f : dense) codes.columns.emplace_back().feature = f;
   code_dense_columns(source, codes, pool, peers);
+  // Each thread has a heap of its own, where its samples of a large table have left megabytes.
+  if (codes.panel_memory.size() > tuning::kMostCellsUntrimmed) trim_heap();
   codes.keyed.resize(columns.size());
   for (const CodedColumn& coded : codes.columns) {
     if (coded.keys.data()) codes.keyed[coded.feature] = &coded;

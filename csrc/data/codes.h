@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "data/column.h"
+#include "data/rising_values.h"
 #include "data/storage.h"
 #include "runtime/peers.h"
 #include "runtime/thread_pool.h"
@@ -36,8 +37,8 @@ struct CodedColumn {
   bool many_valued = false;
   bool categorical = false;
   uint32_t codes = 0;
-  std::vector<double> highest;   // the highest value that has this code or a lower one
-  std::vector<double> lowest;    // many-valued: the lowest value that has this code or a higher one
+  RisingValues highest;          // the highest value that has this code or a lower one
+  RisingValues lowest;           // many-valued: the lowest value that has this code or a higher one
   bool any_missing = false;      // few values: on some shard
   uint32_t lane = 0;             // dense: in Codes::lanes
   Code implicit = kMissingCode;  // thin: the code of the rows that have no entry
@@ -66,7 +67,7 @@ struct Lane {
 // The codes of up to kPanelWidth neighbouring lanes, row after row.
 struct Panel {
   size_t first = 0, width = 0;  // in Codes::lanes
-  size_t stride = 0;            // a power of two, so that no row straddles two cache lines
+  size_t stride = 0;            // the width, or the next power of two
   std::span<Code> codes;
 };
 

@@ -66,7 +66,7 @@ bool settle_few_values(Draft& draft) {
   values.erase(std::ranges::unique(values).begin(), values.end());
   if (values.size() > tuning::kFewValues) return false;
   draft.coded->codes = values.size();
-  draft.coded->highest = std::move(values);
+  draft.coded->highest = RisingValues(values);
   return true;
 }
 
@@ -114,7 +114,9 @@ void lay_out_panels(const CodingSource& source, Codes& codes) {
   size_t size = 0;
   for (size_t first = 0; first < codes.lanes.size(); first += kPanelWidth) {
     const size_t width = std::min(kPanelWidth, codes.lanes.size() - first);
-    size += size_of(codes.panels.emplace_back(Panel{first, width, std::bit_ceil(width), {}}));
+    const size_t padded = std::bit_ceil(width);
+    const bool pads = CostModel::pads_panel(source.rows * (padded - width) * sizeof(Code));
+    size += size_of(codes.panels.emplace_back(Panel{first, width, pads ? padded : width, {}}));
   }
   codes.panel_memory = source.storage.buffer<Code>(size);
   size = 0;
@@ -144,7 +146,7 @@ void code_few_values(std::span<const Column> columns, std::span<const CodedColum
   Code factor = 1;
   for (const CodedColumn& coded : lane) {
     const Code missing = lane.size() > 1 ? coded.codes : kMissingCode;
-    add_digits(columns[coded.feature].by_row, coded.highest, missing, factor, codes);
+    add_digits(columns[coded.feature].by_row, coded.highest.all(), missing, factor, codes);
     factor *= coded.digits();
   }
 }
@@ -168,22 +170,24 @@ void share_tails(Draft& draft, size_t step, Presorter& presorter) {
 void code_by_quantiles(Draft& draft, size_t codes, Presorter& presorter) {
   draft.quantiles->set_tails(draft.shared, presorter);
   draft.shared = RangeCoder(*draft.quantiles, codes).code(draft.column->by_row, draft.codes);
+  draft.quantiles.reset();
 }
 
 void settle_value_ranges(Draft& draft, size_t codes) {
-  CodedColumn& coded = *draft.coded;
-  coded.codes = codes;
-  coded.lowest.assign(codes, kInfinity);
-  coded.highest.assign(codes, -kInfinity);
-  for (size_t pair = 0; pair < draft.shared.size() / 2; ++pair) {
+  const std::vector<double> shared = std::exchange(draft.shared, {});
+  std::vector<double> lowest(codes, kInfinity), highest(codes, -kInfinity);
+  for (size_t pair = 0; pair < shared.size() / 2; ++pair) {
     const size_t code = pair & (codes - 1);
-    coded.lowest[code] = std::min(coded.lowest[code], draft.shared[2 * pair]);
-    coded.highest[code] = std::max(coded.highest[code], draft.shared[2 * pair + 1]);
+    lowest[code] = std::min(lowest[code], shared[2 * pair]);
+    highest[code] = std::max(highest[code], shared[2 * pair + 1]);
   }
   for (size_t code = 1, back = codes - 1; code < codes; ++code, --back) {
-    coded.highest[code] = std::max(coded.highest[code], coded.highest[code - 1]);
-    coded.lowest[back - 1] = std::min(coded.lowest[back - 1], coded.lowest[back]);
+    highest[code] = std::max(highest[code], highest[code - 1]);
+    lowest[back - 1] = std::min(lowest[back - 1], lowest[back]);
   }
+  draft.coded->codes = codes;
+  draft.coded->lowest = RisingValues(lowest);
+  draft.coded->highest = RisingValues(highest);
 }
 
 void make_keys(std::span<CodedColumn> lane, std::span<const Code> codes) {
@@ -210,28 +214,29 @@ void code_drafts(std::span<const Column> columns, const Codes& codes, std::span<
   const size_t count = costs.codes_for(all_rows, codes.lanes.size(), kMostCodeBits);
   const size_t sample_step = CostModel::sample_step(all_rows, count);
   std::vector<Presorter> presorters(pool.threads());
-  const auto step = [&](const auto& task) {
-    pool.run(drafts.size(), [&](size_t index, int thread) { task(drafts[index], thread); });
+  const auto step = [&](int number, Draft& draft, Presorter& presorter) {
+    const Lane& lane = codes.lanes[draft.coded->lane];
+    const std::span<CodedColumn> own(draft.coded, lane.end - lane.first);
+    if (draft.coded->many_valued) {
+      if (number == 0) take_sample(draft, sample_step);
+      if (number == 1) share_tails(draft, sample_step, presorter);
+      if (number == 2) code_by_quantiles(draft, count, presorter);
+      if (number == 3) settle_value_ranges(draft, count);
+    } else if (number == 2) {
+      code_few_values(columns, own, draft.codes);
+    }
+    if (number == 3) make_keys(own, draft.codes);
   };
-  step([&](Draft& draft, int) {
-    if (draft.coded->many_valued) take_sample(draft, sample_step);
-  });
-  exchange(drafts, peers, costs);
-  step([&](Draft& draft, int thread) {
-    if (draft.coded->many_valued) share_tails(draft, sample_step, presorters[thread]);
-  });
-  exchange(drafts, peers, costs);
-  step([&](Draft& draft, int thread) {
-    if (draft.coded->many_valued) return code_by_quantiles(draft, count, presorters[thread]);
-    const Lane& lane = codes.lanes[draft.coded->lane];
-    code_few_values(columns, {draft.coded, lane.end - lane.first}, draft.codes);
-  });
-  exchange(drafts, peers, costs);
-  step([&](Draft& draft, int) {
-    if (draft.coded->many_valued) settle_value_ranges(draft, count);
-    const Lane& lane = codes.lanes[draft.coded->lane];
-    make_keys({draft.coded, lane.end - lane.first}, draft.codes);
-  });
+  // A shard on its own takes a lane through all steps at once, and so holds fewer samples.
+  constexpr int kSteps = 4;
+  const int in_a_row = costs.exchanges() ? 1 : kSteps;
+  for (int first = 0; first < kSteps; first += in_a_row) {
+    if (first > 0) exchange(drafts, peers, costs);
+    pool.run(drafts.size(), [&](size_t index, int thread) {
+      for (int number = first; number < first + in_a_row; ++number)
+        step(number, drafts[index], presorters[thread]);
+    });
+  }
 }
 
 // `first` is the first draft's place among the lanes.

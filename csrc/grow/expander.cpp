@@ -61,7 +61,6 @@ void Expander::expand_solo(TreeRules& rules, bool search_children, const GoesOn&
     if (rules.may_search_below(*node) && CostModel::packs_rows(rows.count, rows.segments.size())) {
       rows_.partition().pack(rows);
     }
-    // The larger child comes last, so this thread goes on with it.
     for (GrowingNode* child : solos_[thread]->splitter.split({&node, 1}, rules, search_children)) {
       if (goes_on(*child)) more.push_back(child);
     }

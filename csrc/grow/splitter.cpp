@@ -64,7 +64,8 @@ std::span<GrowingNode* const> Splitter::split(std::span<GrowingNode* const> pare
   if (families_.empty()) return {};
   search_.find_splits(families_);
   for (const Family& family : families_) {
-    for (SearchNode* child : {family.smaller, family.larger}) {
+    // The last is split first. If that is the smaller, the histograms that wait shrink quickly.
+    for (SearchNode* child : {family.larger, family.smaller}) {
       if (child->best.found()) children_.push_back(static_cast<GrowingNode*>(child));
     }
   }

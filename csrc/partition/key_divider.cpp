@@ -65,8 +65,7 @@ std::optional<Division> KeyDivider::divide(const CodedColumn& coded, ColumnValue
   key_kernels().gather(coded.keys.data(), rows.data(), rows.size(), keyed.keys);
   uint32_t first_right = 0;
   if (!std::isnan(cut)) {
-    const size_t code = std::ranges::lower_bound(coded.highest, cut) - coded.highest.begin();
-    const Key key = coded.key_of(std::min<size_t>(code, coded.codes - 1));
+    const Key key = coded.key_of(std::min(coded.highest.count_below(cut), coded.codes - 1));
     first_right = key + (coded.lowest_of(key) <= cut);
     if (coded.lowest_of(key) <= cut && cut < coded.highest_of(key)) {
       const std::span<const uint32_t> undecided = keyed.find(key);

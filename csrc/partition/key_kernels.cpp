@@ -123,9 +123,26 @@ size_t comb(const uint8_t* by_row, const KeySet& set, const uint8_t* left_out, R
     const __m256i bit = bits & _mm256_shuffle_epi8(powers, key & _mm256_set1_epi8(7));
     return static_cast<uint32_t>(_mm256_movemask_epi8(_mm256_cmpeq_epi8(bit, __m256i{})));
   };
-  for (; done + 64 <= count; done += 64) {
-    for (uint64_t hits = ~(outside(done) | outside(done + 32) << 32); hits; hits &= hits - 1) {
-      picked[taken++] = first + done + __builtin_ctzll(hits);
+  // Each pass takes one hit from every word that has any left, so no branch depends on a key.
+  constexpr size_t kWords = 64;
+  uint64_t hits[kWords];
+  RowIndex starts[kWords];
+  while (done + 64 <= count) {
+    size_t words = 0;
+    for (size_t word = 0; word < kWords && done + 64 <= count; ++word, done += 64) {
+      const uint64_t own = hits[words] = ~(outside(done) | outside(done + 32) << 32);
+      starts[words] = first + done;
+      words += own != 0;
+    }
+    for (size_t left; words > 0; words = left) {
+      left = 0;
+      for (size_t word = 0; word < words; ++word) {
+        const uint64_t own = hits[word];
+        const RowIndex start = starts[left] = starts[word];
+        picked[taken++] = start + __builtin_ctzll(own);
+        const uint64_t rest = hits[left] = own & (own - 1);
+        left += rest != 0;
+      }
     }
   }
 #elif defined(__aarch64__)

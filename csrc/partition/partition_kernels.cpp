@@ -268,7 +268,9 @@ size_t pick_by_lanes(const PanelRanges& ranges, const RowIndex* rows, size_t cou
   if constexpr (kAtOnce * kTests > 16) {
 #pragma GCC unroll 4
     for (; i + tuning::kPickedRowsAhead < count; ++i) {
-      prefetch_far(codes + rows[i + tuning::kPickedRowsAhead] * stride);
+      const uint16_t* coming = codes + rows[i + tuning::kPickedRowsAhead] * stride;
+      prefetch_far(coming);
+      prefetch_far(coming + kAtOnce * kTests - 1);  // the row may straddle two cache lines
       hits[i] = hits_of(rows[i]);
     }
   }

@@ -17,10 +17,11 @@ class Buffer {
  public:
   Buffer() = default;
   explicit Buffer(size_t size, Pages pages = Pages::kHuge)
-      : items_(static_cast<Item*>(allocate_aligned(size * sizeof(Item), pages)), {true}),
+      : items_(static_cast<Item*>(allocate_aligned(size * sizeof(Item), pages)),
+               {true, size * sizeof(Item)}),
         size_(size) {}
   // In memory that somebody else owns.
-  explicit Buffer(std::span<Item> items) : items_(items.data(), {false}), size_(items.size()) {}
+  explicit Buffer(std::span<Item> items) : items_(items.data(), {false, 0}), size_(items.size()) {}
 
   size_t size() const { return items_ ? size_ : 0; }
   Item* data() const { return items_.get(); }
@@ -36,8 +37,9 @@ class Buffer {
  private:
   struct Free {
     bool owns;
+    size_t bytes;
     void operator()(Item* items) const {
-      if (owns) free_aligned(items);
+      if (owns) free_aligned(items, bytes);
     }
   };
 

@@ -6,13 +6,9 @@
 
 namespace exactgbm {
 
-void TaskTrees::Stack::lock() {
-  for (unsigned attempt = 1; locked_.exchange(true, std::memory_order_acquire);) relax(attempt++);
-}
-
 void TaskTrees::Stack::unlock() {
   any_.store(oldest_ < tasks_.size(), std::memory_order_relaxed);
-  locked_.store(false, std::memory_order_release);
+  lock_.unlock();
 }
 
 void TaskTrees::Stack::clear() {
@@ -23,7 +19,7 @@ void TaskTrees::Stack::clear() {
 
 void TaskTrees::Stack::push(std::span<const Task> tasks) {
   if (tasks.empty()) return;
-  lock();
+  lock_.lock();
   try {
     tasks_.insert(tasks_.end(), tasks.begin(), tasks.end());
   } catch (...) {
@@ -35,7 +31,7 @@ void TaskTrees::Stack::push(std::span<const Task> tasks) {
 
 TaskTrees::Task TaskTrees::Stack::take(bool newest) {
   if (!any_.load(std::memory_order_relaxed)) return nullptr;
-  lock();
+  lock_.lock();
   Task task = nullptr;
   if (oldest_ < tasks_.size()) {
     task = newest ? tasks_.back() : tasks_[oldest_++];

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "runtime/spin_lock.h"
 #include "runtime/system/processor.h"
 #include "runtime/thread_pool.h"
 
@@ -35,10 +36,10 @@ class TaskTrees {
     Task take(bool newest);
 
    private:
-    void lock();
     void unlock();
 
-    std::atomic<bool> locked_ = false, any_ = false;
+    SpinLock lock_;
+    std::atomic<bool> any_ = false;
     size_t oldest_ = 0;
     std::vector<Task> tasks_;
   };

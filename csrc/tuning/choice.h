@@ -12,6 +12,7 @@ enum class Choice {
   kCodeThinColumn,  // give a thin column bins, and not enumerate it?
   kRadixSort,       // a column, and not sort it by comparing?
   kManyCodes,       // for a many-valued column
+  kPadPanel,
   kMakeKeys,
   kUseKeys,       // for a node, where there are any?
   kDivideByKeys,  // although many rows have the key of the cut?
@@ -27,18 +28,23 @@ enum class Choice {
   kLargeBatch,     // of nodes to split together
   kSplitAhead,     // before it is a node's turn?
   kFineBins,
-  kLopsided,  // give the smaller child bins of its own?
-  kRefill,    // fill a loosely bounded node again?
-  kEvict,     // drop the histogram of a waiting node?
+  kLopsided,              // give the smaller child bins of its own?
+  kRefill,                // fill a loosely bounded node again?
+  kEvict,                 // drop the histogram of a waiting node?
+  kShareHistogramMemory,  // between threads?
   kManyRowParts,
   kManyColumnSlices,
-  kFetchAhead,      // while filling?
-  kSkipLanes,       // look up the columns to fill, and not fill all of the panel?
-  kGoSolo,          // leave a node to one thread?
-  kPackRows,        // of such a node into one segment?
-  kWideGaps,        // within a stretch
-  kComb,            // the keys of all rows?
-  kPickByCodes,     // for all open columns of a panel at once?
+  kFetchAhead,  // while filling?
+  kSkipLanes,   // look up the columns to fill, and not fill all of the panel?
+  kGoSolo,      // leave a node to one thread?
+  kPackRows,    // of such a node into one segment?
+  kLargeScanBlocks,
+  kWideGaps,     // within a stretch
+  kComb,         // the keys of all rows?
+  kPickByCodes,  // for all open columns of a panel at once?
+  kNarrow,       // the stretches before their rows are kept?
+  kManyNarrowingParts,
+  kLargeTiles,      // of rows, while narrowing
   kKeepPickedRows,  // so that a pick can be shared by parts?
   kManyPickParts,
   kSiftRows,        // and not score all of them?

@@ -26,11 +26,16 @@ inline constexpr size_t kMostHistogramBytes = 512 << 20, kMostMappedHistogramByt
 // Wide tables get fewer bins and codes, so that this many histograms fit in that limit, and the
 // ranges of the codes in a third of it.
 inline constexpr size_t kLeastHistogramsHeld = 8, kBytesPerBin = 32, kHistogramBytesPerCode = 48;
+// A thread keeps the memory of histograms if this many fit in its share, within these limits.
+inline constexpr size_t kOwnHistograms = 32, kLeastSharedHistogramBytes = 32 << 10,
+                        kMostOwnHistogramBytes = 128 << 10;
 // Each means of sharing work between threads may take about this much.
-inline constexpr size_t kLeastThreadBytes = 24 << 20;
-inline constexpr double kThreadBytesPerCell = 0.6;
-inline constexpr size_t kScratchBytesPerRow = 160;
+inline constexpr size_t kLeastThreadBytes = 12 << 20;
+inline constexpr double kThreadBytesPerCell = 0.4;
+inline constexpr size_t kScratchBytesPerRow = 80, kLeastScratchRows = 2048;
 inline constexpr size_t kSortingBytesPerRecord = 16, kCodingBytesPerRow = 2, kCodingBytes = 3 << 20;
+// After coding more cells than this, the heap is trimmed. That may take a few milliseconds.
+inline constexpr size_t kMostCellsUntrimmed = 8 << 20;
 // A table of up to this many cells is copied if it is stored row by row, since columns are quicker.
 inline constexpr size_t kMostCopiedCells = 2 << 20;
 
@@ -100,6 +105,8 @@ inline constexpr size_t kSamplesPerCode = 4;
 // A bundle has at most one code for this many rows. Bundles saved 9% on five real tables and a
 // one-hot one, and 37% on that alone. Three times as many codes, or a quarter, did about as well.
 inline constexpr size_t kRowsPerJointPair = 64, kMostJointPairs = 1024;
+// Without padding, fills of 28 lanes took 9% longer on 300,000 rows, and 4% on a million.
+inline constexpr size_t kMostPaddingBytes = 4 << 20;
 // Keys saved 5% on average over eight tables. In a short, wide one few columns' keys would be read.
 inline constexpr size_t kLeastKeyedRows = 4000, kKeyedRowsPerColumn = 100;
 // Enough columns to write 16 bytes a row at once, few enough to keep their scratch memory small.
@@ -233,6 +240,16 @@ inline constexpr double kSiftCost = 6, kFarSiftCost = 20, kStretchCost = 150;
 // Picks are divided until each thread has this many tasks, of at least this many nanoseconds.
 // Two threads get half as many.
 inline constexpr double kPickTasksPerThread = 3, kLeastPickTime = 3000;
+// Stretches are narrowed if a batch has more open rows than this, and than this share of the table.
+// That takes about as long as keeping the rows. On 1M rows, a share of 0.03 took 5 MB more.
+inline constexpr size_t kFewOpenRows = 10'000;
+inline constexpr double kOpenShare = 0.01;
+// Narrowing cuts a bin of r rows into this many times sqrt(r). 0.25 and 1 did alike.
+inline constexpr double kNarrowingFineness = 0.5;
+// With a quarter of this, 300,000 rows of noise took 3% longer.
+inline constexpr size_t kMostNarrowedTileRows = 65536;
+// Scanning whole columns is no quicker, and takes 80 bytes a bin on every thread.
+inline constexpr uint32_t kScannedBlockBins = 512;
 // Parts of a pick keep their rows, so there are none if more than this share of the table would be
 // picked. With a share of 0.25 for all, 16 simulated threads took three times as long to pick.
 inline constexpr double kKeptSharePerThread = 0.125, kMostKeptShare = 2, kFewKeptRows = 65536;

@@ -78,6 +78,10 @@ size_t CostModel::sample_step(size_t rows, size_t codes) {
   return std::max<size_t>(1, rows / (kSamplesPerCode * codes));
 }
 
+bool CostModel::pads_panel(size_t padding_bytes) {
+  return decide(Choice::kPadPanel, padding_bytes <= kMostPaddingBytes);
+}
+
 bool CostModel::makes_keys(size_t rows, size_t columns) {
   return decide(Choice::kMakeKeys, rows > kLeastKeyedRows + kKeyedRowsPerColumn * columns);
 }
@@ -217,6 +221,13 @@ bool CostModel::evicts(size_t lent_bytes) const {
   return decide(Choice::kEvict, lent_bytes > limits_.histograms);
 }
 
+bool CostModel::shares_histogram_memory(size_t bytes) const {
+  const size_t room = limits_.threads / threads_ / kOwnHistograms;
+  return decide(
+      Choice::kShareHistogramMemory,
+      bytes > std::clamp<size_t>(room, kLeastSharedHistogramBytes, kMostOwnHistogramBytes));
+}
+
 uint32_t CostModel::most_bins(size_t columns) const {
   return limits_.histograms / (kLeastHistogramsHeld * kBytesPerBin * std::max<size_t>(columns, 1));
 }
@@ -265,6 +276,10 @@ bool CostModel::skips_lanes(size_t wanted_lanes, size_t lanes) {
   return decide(Choice::kSkipLanes, wanted_lanes <= kMostWantedShare * lanes);
 }
 
+uint32_t CostModel::scanned_block_bins() {
+  return decide_amount(Choice::kLargeScanBlocks, kScannedBlockBins, 8, 1 << 30);
+}
+
 double CostModel::least_gap_rows(double spanned_rows) {
   return decide_amount(Choice::kWideGaps, kLeastGapRows + kLeastGapShare * spanned_rows, 0,
                        UINT32_MAX);
@@ -298,15 +313,42 @@ PickWay CostModel::pick_way(PickSize size, bool together, bool has_keys, bool qu
   return uses_keys(size.node_rows, size.table_rows) ? kKeys : kValues;
 }
 
+size_t CostModel::scratch_rows() const {
+  return std::max(limits_.threads / (kScratchBytesPerRow * threads_), kLeastScratchRows);
+}
+
+bool CostModel::narrows(OpenSize size) const {
+  double room = std::max<double>(kFewOpenRows, kOpenShare * size.all_rows);
+  // Shards may differ in their limits.
+  if (alone()) room = std::min<double>(room, scratch_rows() * threads_);
+  return decide(Choice::kNarrow, size.batch_rows > room && size.rows * size.batch_nodes > room);
+}
+
+uint32_t CostModel::narrowing_bins(uint32_t bins, double rows) {
+  return bins + static_cast<uint32_t>(kNarrowingFineness * std::sqrt(rows * bins));
+}
+
+std::pair<size_t, size_t> CostModel::narrowing_tasks(double share, size_t bytes_per_part,
+                                                     size_t segments, int threads) const {
+  const size_t tasks = std::max<size_t>(1, std::lround(share * threads));
+  const size_t room = 1 + share * limits_.threads / (bytes_per_part + 1);
+  const size_t parts = within(Choice::kManyNarrowingParts, std::min(tasks, room), 1, segments);
+  return {parts, (tasks + parts - 1) / parts};
+}
+
+size_t CostModel::narrowed_tile_rows(double share) const {
+  const double rows =
+      std::min<double>(std::min(scratch_rows(), kFewOpenRows) / share, kMostNarrowedTileRows);
+  return decide_amount(Choice::kLargeTiles, static_cast<size_t>(rows), 50, UINT32_MAX);
+}
+
 bool CostModel::keeps_picked_rows(double picked_rows, size_t all_rows, int threads) {
   // Whole picks, one on each thread, would hold about as many.
   const double share = std::min(kKeptSharePerThread * threads, kMostKeptShare);
   return decide(Choice::kKeepPickedRows, picked_rows <= share * all_rows + kFewKeptRows);
 }
 
-bool CostModel::keeps_scratch(size_t rows) const {
-  return kScratchBytesPerRow * rows * threads_ <= limits_.threads;
-}
+bool CostModel::keeps_scratch(size_t rows) const { return rows <= scratch_rows(); }
 
 size_t CostModel::pick_parts(double time, double batch_time, size_t segments, int threads) {
   const double tasks = kPickTasksPerThread * (threads > 2 ? threads : 1);

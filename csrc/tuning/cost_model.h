@@ -7,6 +7,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 #include "tuning/constants.h"
 #include "tuning/sharing_choice.h"
@@ -32,6 +33,12 @@ enum class PickWay { kValues, kKeys, kComb, kCodes };
 struct PickSize {
   size_t node_rows, table_rows, columns;
   double gaps = 0;  // the shares of the rows that ranges of codes would pick needlessly, added up
+};
+
+// The rows in the stretches of a node, and of its batch.
+struct OpenSize {
+  double rows, batch_rows;
+  size_t batch_nodes, all_rows;
 };
 
 // What a training may take beyond the arrays that grow with the rows and the cells.
@@ -65,6 +72,8 @@ class CostModel {
   size_t codes_for(size_t rows, size_t columns, int most_bits) const;
   // Joint. A column's edges come from one row in this many.
   static size_t sample_step(size_t rows, size_t codes);
+  // Whether to spend these bytes so that no row of a panel straddles two cache lines.
+  static bool pads_panel(size_t padding_bytes);
   static bool makes_keys(size_t rows, size_t columns);
   static bool uses_keys(size_t node_rows, size_t table_rows);
   static bool divides_by_keys(size_t undecided_rows, size_t rows);
@@ -117,6 +126,8 @@ class CostModel {
   static bool refills(size_t rows, size_t columns, double refinement_time);
   // Joint. Whether a waiting node loses its histogram.
   bool evicts(size_t lent_bytes) const;
+  // Whether a histogram lies in the memory that all threads share.
+  bool shares_histogram_memory(size_t bytes) const;
   // Joint. The limit on the bins of each of these many-valued columns.
   uint32_t most_bins(size_t columns) const;
   // Joint. What one more bin costs, in the time of refinement.
@@ -137,6 +148,8 @@ class CostModel {
 
   // ---- Bounding and refining
 
+  // How many bins are scanned at a time: a multiple of 8.
+  static uint32_t scanned_block_bins();
   // Joint. How many rows a gap between open bins must hold to end a stretch, if the column's
   // open bins span these.
   static double least_gap_rows(double spanned_rows);
@@ -147,6 +160,15 @@ class CostModel {
   static double sifting_time(size_t table_rows, double rows, size_t stretches);
   // With kComb and kCodes one task serves all the columns, which is allowed only if `together`.
   static PickWay pick_way(PickSize size, bool together, bool has_keys, bool quick_combs);
+  // Joint. Whether a node's stretches are narrowed.
+  bool narrows(OpenSize size) const;
+  // Joint. The fine bins for a stretch of this many bins and rows.
+  static uint32_t narrowing_bins(uint32_t bins, double rows);
+  // The parts of its rows and the slices of its columns, for a node with this share of the work.
+  std::pair<size_t, size_t> narrowing_tasks(double share, size_t bytes_per_part, size_t segments,
+                                            int threads) const;
+  // How many of a node's rows are tested at a time, if a column picks this share of them.
+  size_t narrowed_tile_rows(double share) const;
   static bool keeps_picked_rows(double picked_rows, size_t all_rows, int threads);
   // Whether each thread may hold on to the room for this many picked rows.
   bool keeps_scratch(size_t rows) const;
@@ -181,6 +203,8 @@ class CostModel {
   bool alone() const { return shards_ == 1; }
   // From 0 for one thread towards 1 for many. Shards may differ in their threads, so they get 0.
   double crowding() const;
+  // How many picked rows each thread has room for.
+  size_t scratch_rows() const;
 
   size_t threads_;
   int shards_;

@@ -10,9 +10,12 @@ namespace exactgbm {
 // Huge pages are quicker to read at random, but take memory even where they are hardly touched.
 enum class Pages { kSmall, kHuge };
 
-// Aligned to a cache line. Release it with `free_aligned`.
+// Aligned to a cache line. Release it with `free_aligned`, which hands a large block back to the
+// system.
 void* allocate_aligned(size_t bytes, Pages pages);
-void free_aligned(void* memory);
+void free_aligned(void* memory, size_t bytes);
+// Hands the heap's free pages back to the system, where it would keep them.
+void trim_heap();
 
 // It is never 0, and changes in a forked child.
 using ProcessId = uint32_t;

@@ -21,7 +21,9 @@ void* allocate_aligned(size_t bytes, Pages) {
   return memory;
 }
 
-void free_aligned(void* memory) { _aligned_free(memory); }
+void free_aligned(void* memory, size_t) { _aligned_free(memory); }
+
+void trim_heap() {}
 
 ProcessId this_process() { return GetCurrentProcessId(); }
 

@@ -310,7 +310,8 @@ ScanResult scan_bins(const BinScan& job, double cutoff, double* room, LiveBin* l
   Scores best{broadcast(Scorer::kNone), broadcast(Scorer::kNone)};
   best = score_bins<Scorer, false>(job, count, sums, best);
   if (job.around.missing.h > 0) best = score_bins<Scorer, true>(job, count, sums, best);
-  ScanResult result{cutoff, occupied.begin, occupied.end, 0};
+  const ptrdiff_t last = ptrdiff_t{count} - 1;
+  ScanResult result{cutoff, occupied.begin, occupied.end, 0, {sums.g[last], sums.h[last]}};
   if (!at_least(best.bound * (1 + Scorer::kError), broadcast(cutoff))) return result;
   result.cutoff = larger(highest_of(best.edge) * (1 - Scorer::kError), cutoff);
   result.live_bins = list_live_bins(first, count, sums, Scorer::kError, result.cutoff, live);

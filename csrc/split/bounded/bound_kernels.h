@@ -35,6 +35,7 @@ struct ScanResult {
   double cutoff;  // as given, or raised to what the best edge of a bin scores at least
   uint32_t occupied_begin, occupied_end;
   size_t live_bins;
+  GradientPair through;  // the present values below the bins, and theirs
 };
 
 // The split after each row's value, with the missing values on the better side.
@@ -48,7 +49,7 @@ EXACTGBM_INLINE size_t scan_room(uint32_t bins) { return 4 * (size_t{bins} + 16)
 
 struct BoundKernels {
   // Lists the bins whose bound reaches the raised cutoff in `live`, which has room for all bins.
-  // `room` has scan_room(end) doubles.
+  // `room` has scan_room(bins) doubles, counting bins in whole groups of 8.
   ScanResult (*scan)(const BinScan& scan, double cutoff, double* room, LiveBin* live);
   // Scores the cut after each of a few rows, which may come in any order. Returns the best score.
   double (*score_cuts)(const Surroundings& around, const ValueSum* rows, size_t count,

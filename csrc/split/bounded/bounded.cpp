@@ -11,6 +11,12 @@ std::shared_ptr<BinBudget> new_budget(const Codes& codes, const CostModel& costs
   return std::make_shared<BinBudget>(codes.columns.size(), costs.most_bins(many_valued));
 }
 
+std::vector<Workbench> new_benches(const Shard& shard, const Codes& codes, size_t count) {
+  std::vector<Workbench> benches;
+  while (benches.size() < count) benches.push_back({{shard, codes}});
+  return benches;
+}
+
 // Those that need the other shards' entries, or the rest.
 std::vector<FeatureIndex> uncoded_features(const Codes& codes, const Shard& shard, bool joint) {
   std::vector<FeatureIndex> features;
@@ -24,21 +30,27 @@ std::vector<FeatureIndex> uncoded_features(const Codes& codes, const Shard& shar
 }  // namespace
 
 BoundedSearch::BoundedSearch(const Shard& shard, std::shared_ptr<const Codes> codes,
-                             const BoundedSearch* leads)
+                             BoundedSearch* leads, int thread)
     : shard_(shard),
       codes_(std::move(codes)),
       budget_(leads ? leads->budget_ : new_budget(*codes_, shard.costs)),
+      arena_(leads ? leads->arena_ : std::make_shared<Arena>()),
       stores_(leads ? leads->solos_.size() : 1),
+      own_benches_(new_benches(shard, *codes_, leads ? 0 : shard.pool.threads())),
+      benches_(leads ? leads->benches_.subspan(thread, 1) : own_benches_),
       bin_costs_(codes_->columns.size(), shard.costs),
+      store_(*arena_, shard.costs),
       planner_(shard, *codes_, store_, *budget_),
-      filler_(shard, *codes_),
-      bounder_(shard, *codes_),
-      refiner_(shard, *codes_),
+      filler_(shard, *codes_, *arena_),
+      bounder_(shard, *codes_, benches_),
+      narrower_(shard, *codes_, *arena_, benches_),
+      refiner_(shard, *codes_, benches_),
       uncoded_(shard, uncoded_features(*codes_, shard, false)),
       uncoded_jointly_(shard, uncoded_features(*codes_, shard, true)),
       solos_(shard.pool.threads()) {}
 
 void BoundedSearch::begin_tree() {
+  arena_->clear();
   store_.begin_tree();
   budget_->take(bin_costs_);
   for (const auto& solo : solos_) {
@@ -97,10 +109,11 @@ void BoundedSearch::list_loose_nodes() {
 void BoundedSearch::refine() {
   open_.clear();
   for (const SearchNode* node : nodes_) open_.push_back(bounder_.open(*node));
+  narrower_.narrow(open_);
   stats_.rows_refined += refiner_.refine(open_);
   for (const OpenNode& open : open_) {
     assert(open.node->best.score >= open.cutoff);
-    count_work(open);
+    count_work(bounder_.open(*open.node));
   }
 }
 
@@ -159,7 +172,7 @@ bool BoundedSearch::goes_solo(const SearchNode& node, bool best_first) const {
 }
 
 Search* BoundedSearch::solo(int thread, const Shard& own) {
-  solos_[thread] = std::make_unique<BoundedSearch>(own, codes_, this);
+  solos_[thread] = std::make_unique<BoundedSearch>(own, codes_, this, thread);
   return solos_[thread].get();
 }
 

@@ -2,12 +2,14 @@
 //   1. *Fill* each node's histogram (planner.h, histogram/filler.h).
 //   2. *Bound* the scores inside its bins. The bins that could beat the best of their edges are
 //      *open*, and open bins that lie close together make a *stretch* (bounder.h).
-//   3. *Refine*: find the best threshold inside the stretches (refine.h).
+//   3. *Refine*: find the best threshold inside the stretches (refine.h). If they hold very many
+//      rows, they are *narrowed* first (narrower.h).
 // A node is *loose* if so much is open that it pays to fill and bound it again before refining.
 // *Uncoded* columns have no bins, and are enumerated.
 #pragma once
 
 #include "split/bounded/bounder.h"
+#include "split/bounded/narrower.h"
 #include "split/bounded/planner.h"
 #include "split/bounded/refine.h"
 #include "split/enumerate/enumerate.h"
@@ -18,9 +20,9 @@ namespace exactgbm {
 
 class BoundedSearch : public Search {
  public:
-  // A solo search follows the budget of the search that `leads` it.
+  // A solo search follows the budget of the search that `leads` it, and shares its memory.
   BoundedSearch(const Shard& shard, std::shared_ptr<const Codes> codes,
-                const BoundedSearch* leads = nullptr);
+                BoundedSearch* leads = nullptr, int thread = 0);
 
   void begin_tree() override;
   void find_splits(std::span<const Family> families) override;
@@ -45,12 +47,16 @@ class BoundedSearch : public Search {
   const Shard& shard_;
   const std::shared_ptr<const Codes> codes_;
   const std::shared_ptr<BinBudget> budget_;
+  const std::shared_ptr<Arena> arena_;
   const int stores_;  // that share the limit on histograms with this one
+  std::vector<Workbench> own_benches_;
+  const std::span<Workbench> benches_;  // by thread
   BinCosts bin_costs_;
   HistogramStore store_;
   FillPlanner planner_;
   Filler filler_;
   Bounder bounder_;
+  Narrower narrower_;
   Refiner refiner_;
   EnumerateSearch uncoded_;
   JointThinSearch uncoded_jointly_;

@@ -62,16 +62,17 @@ void Bounder::offer_levels(const SearchNode& node, size_t column, int thread, Sp
 // Returns the raised cutoff.
 double Bounder::scan_bins(const SearchNode& node, size_t column, double cutoff, int thread) {
   Scratch& scratch = scratch_[thread];
+  BinScanner& scanner = benches_[thread].scanner;
   Histogram& histogram = *node.histogram;
   Window& window = histogram.windows[column];
   const BinScan job{surroundings(node, column), histogram.pairs_of(column), window.occupied_begin,
                     window.occupied_end,        window.many_valued,         histogram.centre};
   const GradientPair missing = job.around.missing;
   double reach = missing.h > 0 ? score_of(node.rule, missing.g, missing.h, 0) : kNoScore;
-  const ScanResult result = scratch.scanner.scan(job, std::max(cutoff, reach));
+  const ScanResult result = scanner.scan(job, std::max(cutoff, reach));
   window.occupied_begin = result.occupied_begin;
   window.occupied_end = result.occupied_end;
-  const std::span<const LiveBin> live = scratch.scanner.live();
+  const std::span<const LiveBin> live = scanner.live();
   for (const LiveBin& bin : live) reach = std::max(reach, bin.bound);
   if (reach >= result.cutoff) {
     scratch.contenders.push_back({node.place, static_cast<uint32_t>(column), reach, thread,
@@ -125,13 +126,7 @@ void Bounder::settle(const Contender& contender) {
       offers.threshold(highest, bin.through, node.best);
     }
   }
-  if (open_.empty()) return;
-  const double spanned = node.rows_in(open_.back().through.h - open_.front().before.h);
-  const double least_gap = CostModel::least_gap_rows(spanned) * node.rule.total.h / node.rows;
-  for (size_t begin = 0, stop; begin < open_.size(); begin = stop) {
-    stop = begin + 1;
-    while (stop < open_.size() && gap_between(open_[stop - 1], open_[stop]) <= least_gap) ++stop;
-    const std::span bins(&open_[begin], stop - begin);
+  for_each_run(open_, node, [&](std::span<const LiveBin> bins) {
     const uint32_t first = window.code_of(bins.front().bin), end = end_code(bins.back().bin);
     around.before = bins.front().before;
     record.stretches.push_back({contender.column,
@@ -143,7 +138,7 @@ void Bounder::settle(const Contender& contender) {
                                 finite_range(coded, first, end),
                                 around,
                                 bins.back().through.h - around.before.h});
-  }
+  });
 }
 
 void Bounder::find_stretches(std::span<SearchNode* const> nodes) {

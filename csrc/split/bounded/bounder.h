@@ -2,8 +2,7 @@
 
 #include "gradients/value_sums.h"
 #include "runtime/system/processor.h"
-#include "split/bounded/bin_scanner.h"
-#include "split/bounded/stretch.h"
+#include "split/bounded/workbench.h"
 #include "split/histogram/histogram.h"
 
 namespace exactgbm {
@@ -15,8 +14,8 @@ namespace exactgbm {
 // live so far. Those that are still live at the end are the same for every order.
 class Bounder {
  public:
-  Bounder(const Shard& shard, const Codes& codes)
-      : shard_(shard), codes_(codes), scratch_(shard.pool.threads()) {}
+  Bounder(const Shard& shard, const Codes& codes, std::span<Workbench> benches)
+      : shard_(shard), codes_(codes), benches_(benches), scratch_(shard.pool.threads()) {}
 
   void begin(std::span<SearchNode* const> nodes);
   void scan_columns(const SearchNode& node, size_t begin, size_t end, int thread);
@@ -42,7 +41,6 @@ class Bounder {
   };
 
   struct alignas(kCacheLine) Scratch {
-    BinScanner scanner;
     std::vector<Contender> contenders;
     std::vector<LiveBin> live;
     std::vector<ValueSum> levels;
@@ -55,7 +53,8 @@ class Bounder {
 
   const Shard& shard_;
   const Codes& codes_;
-  std::vector<Record> records_;  // by place
+  const std::span<Workbench> benches_;  // by thread
+  std::vector<Record> records_;         // by place
   std::vector<Scratch> scratch_;
   std::vector<Contender> contenders_;
   std::vector<LiveBin> open_;

@@ -67,6 +67,7 @@ void Picker::mark(Segments segments) {
   first_marked_ = first = std::min(first, end);
   const bool all = end - first == count_rows(segments);
   left_out_.assign(end - first, all ? 0 : 255);
+  left_out_.resize((end - first + 63) / 64 * 64, 255);  // so that a comb ends on a whole vector
   if (all) return;
   uint8_t* left_out = left_out_.data();
   for (const auto rows : segments) {

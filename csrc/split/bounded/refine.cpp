@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "partition/key_kernels.h"
 #include "split/changed_values.h"
 
 namespace exactgbm {
@@ -20,52 +19,11 @@ double sum_of_h(std::span<const ValueSum> rows) {
 
 }  // namespace
 
-Refiner::Refiner(const Shard& shard, const Codes& codes)
-    : shard_(shard), codes_(codes), exchange_(shard) {
-  for (int thread = 0; thread < shard.pool.threads(); ++thread)
-    workers_.push_back({{shard, codes}});
-}
+Refiner::Refiner(const Shard& shard, const Codes& codes, std::span<Workbench> benches)
+    : shard_(shard), codes_(codes), benches_(benches), workers_(benches.size()), exchange_(shard) {}
 
-double Refiner::time_of(const Task& task) const {
-  const SearchNode& node = *task.open->node;
-  const double own_share = static_cast<double>(node.own_rows.count) / node.rows;
-  return CostModel::picking_time({node.own_rows.count, shard_.columns.rows(), task.columns},
-                                 task.way) +
-         CostModel::sifting_time(shard_.tree.all_rows,
-                                 own_share * task.open->rows_in(task.stretches),
-                                 task.stretches.size());
-}
-
-void Refiner::list_wholes(std::span<const OpenNode> nodes, bool may_part) {
-  wholes_.clear();
-  const auto panel_of = [&](const Stretch& stretch) { return &codes_.panel_of(stretch.column); };
-  for (const OpenNode& open : nodes) {
-    for_each_group(open.stretches, panel_of, [&](std::span<const Stretch> stretches) {
-      size_t columns = 0;
-      double gaps_h = 0;
-      for_each_column(stretches, [&](std::span<const Stretch> own) {
-        ++columns;
-        for (const auto side : divide_at_widest_gap(own)) {
-          for (size_t i = 1; i < side.size(); ++i) gaps_h += gap_between(side[i - 1], side[i]);
-        }
-      });
-      const SearchNode& node = *open.node;
-      const PickSize size{node.own_rows.count, shard_.columns.rows(), columns,
-                          gaps_h / node.rule.total.h};
-      // Either all many-valued columns have keys, or none has.
-      const bool has_keys = codes_.keyed[stretches[0].feature];
-      const PickWay way =
-          CostModel::pick_way(size, may_part, has_keys, key_kernels().combs_quickly);
-      if (way == PickWay::kComb || way == PickWay::kCodes)
-        return wholes_.push_back({&open, stretches, way, columns});
-      for_each_column(stretches, [&](auto own) { wholes_.push_back({&open, own, way, 1}); });
-    });
-  }
-}
-
-void Refiner::add_parts(Task whole, size_t parts) {
-  whole.best = whole.open->node->best;
-  whole.parts = parts;
+void Refiner::add_parts(const Pick& pick, size_t parts) {
+  Task whole{pick, 0, parts, kNotPostponed, pick.open->node->best};
   if (parts > 1 || shard_.costs.exchanges()) {
     whole.first_postponed = postponed_.size();
     const SearchNode& node = *whole.open->node;
@@ -95,17 +53,19 @@ void Refiner::plan(std::span<const OpenNode> nodes) {
   }
   // Otherwise so much is open that the threads must take whole columns.
   const bool may_part = CostModel::keeps_picked_rows(open_rows, shard_.tree.all_rows, threads);
-  list_wholes(nodes, may_part);
+  picks_.clear();
+  for (const OpenNode& open : nodes)
+    list_picks(shard_, codes_, open, open.stretches, may_part, picks_);
   nanoseconds_ = postponed_nanoseconds_ = 0;
-  for (const Task& whole : wholes_) nanoseconds_ += time_of(whole);
+  for (const Pick& whole : picks_) nanoseconds_ += whole.time(shard_);
   tasks_.clear();
   postponed_.clear();
   lists_.clear();
-  for (const Task& whole : wholes_) {
+  for (const Pick& whole : picks_) {
     const size_t segments = may_part ? whole.open->node->own_rows.segments.size() : 1;
-    add_parts(whole, segments == 1
-                         ? 1
-                         : CostModel::pick_parts(time_of(whole), nanoseconds_, segments, threads));
+    add_parts(whole, segments == 1 ? 1
+                                   : CostModel::pick_parts(whole.time(shard_), nanoseconds_,
+                                                           segments, threads));
   }
   if (postponed_.empty()) return;
   for (Worker& worker : workers_) {
@@ -127,19 +87,19 @@ void Refiner::keep(const Postponed& postponed, size_t part, std::span<const Valu
 }
 
 void Refiner::pick(Task& task, int thread) {
-  Worker& worker = workers_[thread];
+  Workbench& bench = benches_[thread];
   const auto take = [&](const Stretch& stretch, std::span<ValueSum> rows) {
     task.rows += rows.size();
-    worker.most_rows = std::max(worker.most_rows, worker.kept.size() + rows.size());
+    bench.most_rows = std::max(bench.most_rows, rows.size());
     if (task.first_postponed == kNotPostponed) {
       require_unchanged_values(sum_of_h(rows) == stretch.h);
-      return worker.sifter.search(*task.open, stretch, rows, task.best);
+      return bench.sifter.search(*task.open, stretch, rows, task.best);
     }
     keep(postponed_[task.first_postponed + (&stretch - task.stretches.data())], task.part, rows,
          thread);
   };
   const NodeRows& rows = task.open->node->own_rows;
-  worker.picker.pick(rows.part(task.part, task.parts), task.stretches, task.way, take);
+  bench.picker.pick(rows.part(task.part, task.parts), task.stretches, task.way, take);
 }
 
 std::span<const Refiner::List> Refiner::lists_of(const Postponed& postponed) const {
@@ -168,7 +128,7 @@ void Refiner::finish_alone() {
     for (const List& list : lists_of(own)) h += list.h;
     require_unchanged_values(h == own.stretch->h);
     if (own.fine.count() == 0) {
-      return worker.sifter.search(*own.open, *own.stretch, join(own, thread), own.best);
+      return benches_[thread].sifter.search(*own.open, *own.stretch, join(own, thread), own.best);
     }
     worker.parts.clear();
     for (const List& list : lists_of(own)) {
@@ -176,7 +136,7 @@ void Refiner::finish_alone() {
       worker.parts.push_back(
           {rows_of(list), keeper.bins.data() + list.first, &keeper.pairs[list.first_pair]});
     }
-    worker.sifter.search(*own.open, *own.stretch, own.fine, worker.parts, own.best);
+    benches_[thread].sifter.search(*own.open, *own.stretch, own.fine, worker.parts, own.best);
   });
 }
 
@@ -198,10 +158,14 @@ void Refiner::finish_jointly(std::span<const OpenNode> nodes) {
 
 // Otherwise every thread would in time hold as much as the largest task needed.
 void Refiner::free_large_scratch() {
+  for (Workbench& bench : benches_) {
+    if (shard_.costs.keeps_scratch(bench.most_rows)) continue;
+    std::destroy_at(&bench);
+    new (&bench) Workbench{{shard_, codes_}};
+  }
   for (Worker& worker : workers_) {
-    if (shard_.costs.keeps_scratch(worker.most_rows)) continue;
-    std::destroy_at(&worker);
-    new (&worker) Worker{{shard_, codes_}};
+    if (!shard_.costs.keeps_scratch(std::max(worker.kept.size(), worker.joined.size())))
+      worker = {};
   }
 }
 

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "runtime/system/processor.h"
-#include "split/bounded/picker.h"
-#include "split/bounded/sifter.h"
+#include "split/bounded/picks.h"
 #include "split/bounded/stretch_exchange.h"
+#include "split/bounded/workbench.h"
 
 namespace exactgbm {
 
@@ -14,18 +14,14 @@ namespace exactgbm {
 // is.
 class Refiner {
  public:
-  Refiner(const Shard& shard, const Codes& codes);
+  Refiner(const Shard& shard, const Codes& codes, std::span<Workbench> benches);
 
   // Offers each node its thresholds. Returns how many rows were picked.
   size_t refine(std::span<const OpenNode> nodes);
 
  private:
-  // Stretches of one node, in one column or one panel, and a part of its rows.
-  struct alignas(kCacheLine) Task {
-    const OpenNode* open;
-    std::span<const Stretch> stretches;
-    PickWay way;
-    size_t columns;
+  // A pick, in a part of its node's rows.
+  struct alignas(kCacheLine) Task : Pick {
     size_t part = 0, parts = 1;
     size_t first_postponed = kNotPostponed;
     Split best{};
@@ -49,18 +45,13 @@ class Refiner {
   };
 
   struct alignas(kCacheLine) Worker {
-    Picker picker;
-    Sifter sifter{};
     std::vector<ValueSum> kept{}, joined{};
     std::vector<uint32_t> bins{};  // like `kept`
     std::vector<GradientPair> pairs{};
     std::vector<BinnedRows> parts{};
-    size_t most_rows = 0;  // that any of these has held
   };
 
-  double time_of(const Task& task) const;
-  void list_wholes(std::span<const OpenNode> nodes, bool may_part);
-  void add_parts(Task whole, size_t parts);
+  void add_parts(const Pick& pick, size_t parts);
   void plan(std::span<const OpenNode> nodes);
   void pick(Task& task, int thread);
   std::span<const List> lists_of(const Postponed& postponed) const;
@@ -73,7 +64,9 @@ class Refiner {
 
   const Shard& shard_;
   const Codes& codes_;
-  std::vector<Task> wholes_, tasks_;
+  const std::span<Workbench> benches_;  // by thread
+  std::vector<Pick> picks_;
+  std::vector<Task> tasks_;
   std::vector<Postponed> postponed_;
   std::vector<List> lists_;
   double nanoseconds_ = 0, postponed_nanoseconds_ = 0;

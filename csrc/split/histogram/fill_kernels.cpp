@@ -65,6 +65,7 @@ template <class Offsets, size_t kVectors, class Add>
 EXACTGBM_INLINE void for_each_row(const PanelFill& fill, const GradientPair* gradients,
                                   double factor, const RowIndex* rows, size_t count, Add add) {
   constexpr size_t kAtOnce = sizeof(Offsets) / sizeof(uint32_t);
+  constexpr size_t kRowBytes = kVectors * kAtOnce * sizeof(uint16_t);
   constexpr size_t kRing = tuning::kOffsetsAhead * (kVectors * kAtOnce <= 8 ? 4 : 1);
   Offsets first[kVectors], shift[kVectors], last[kVectors], bits[kVectors], start[2][kVectors];
   for (size_t v = 0; v < kVectors; ++v) {
@@ -84,6 +85,8 @@ EXACTGBM_INLINE void for_each_row(const PanelFill& fill, const GradientPair* gra
   } ring[kRing];
   const auto prefetch = [&](size_t row) __attribute__((always_inline)) {
     prefetch_far(codes + row * stride);
+    // Without padding a row may straddle two cache lines. Asking whether it does costs more.
+    if constexpr (kRowBytes > 16) prefetch_far(codes + row * stride + kRowBytes - 1);
     prefetch_far(gradients + row);
   };
   const auto prepare = [&](size_t row, Prepared& into) __attribute__((always_inline)) {

@@ -40,7 +40,7 @@ bool first_adds_up(const SearchNode& node, const FillTask& task) {
 
 }  // namespace
 
-void Filler::lay_out_later_parts(std::span<const FillJob> jobs) {
+size_t Filler::lay_out_later_parts(std::span<const FillJob> jobs) {
   later_parts_.clear();
   size_t size = 0;
   for (size_t job = 0; job < jobs.size(); ++job) {
@@ -50,7 +50,7 @@ void Filler::lay_out_later_parts(std::span<const FillJob> jobs) {
     later_parts_.push_back({size, pairs});
     size += (parts - 1) * pairs;
   }
-  later_pairs_.reserve(size);
+  return size;
 }
 
 GradientPair* Filler::pairs_of_part(const FillJob& job, size_t place, size_t part) const {
@@ -86,7 +86,7 @@ void Filler::add_other_shards(std::span<const FillJob> jobs) {
   std::vector<std::span<GradientPair>> arrays;
   for (const FillJob& job : jobs) {
     const size_t pairs = job.histogram().range_of(0, codes_.columns.size()).count;
-    arrays.push_back(job.histogram().pairs.span().first(pairs));
+    arrays.push_back(job.histogram().pairs.first(pairs));
   }
   joint_sum_.sum(arrays, shard_.peers);
 }
@@ -125,7 +125,8 @@ void Filler::fill(std::span<const FillJob> jobs, const Done& done) {
       work(jobs[tasks[index].job], tasks[index], thread);
     });
   };
-  lay_out_later_parts(jobs);
+  const Loan<GradientPair> later_pairs(arena_, lay_out_later_parts(jobs));
+  later_pairs_ = later_pairs.data();
   for_each(schedule_.tasks(), [&](const FillJob& job, const FillTask& task, int thread) {
     add_rows(job, task);
     if (task.parts == 1 && !exchanges) complete(job, task, done, thread);

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "distributed/joint_sum.h"
+#include "runtime/arena.h"
 #include "split/histogram/fill_schedule.h"
 
 namespace exactgbm {
@@ -16,8 +17,8 @@ class Filler {
   // Is told that a node's columns [begin, end) are complete, while they are still in the cache.
   using Done = std::function<void(const SearchNode& node, size_t begin, size_t end, int thread)>;
 
-  Filler(const Shard& shard, const Codes& codes)
-      : shard_(shard), codes_(codes), schedule_(shard, codes) {}
+  Filler(const Shard& shard, const Codes& codes, Arena& arena)
+      : shard_(shard), codes_(codes), arena_(arena), schedule_(shard, codes) {}
 
   void fill(std::span<const FillJob> jobs, const Done& done);
 
@@ -27,7 +28,8 @@ class Filler {
     size_t first, pairs;
   };
 
-  void lay_out_later_parts(std::span<const FillJob> jobs);
+  // Returns how many pairs they have.
+  size_t lay_out_later_parts(std::span<const FillJob> jobs);
   GradientPair* pairs_of_part(const FillJob& job, size_t place, size_t part) const;
   void add_rows(const FillJob& job, const FillTask& task) const;
   void add_later_parts(const FillJob& job, const FillTask& task) const;
@@ -37,9 +39,10 @@ class Filler {
 
   const Shard& shard_;
   const Codes& codes_;
+  Arena& arena_;
   FillSchedule schedule_;
   std::vector<LaterParts> later_parts_;  // by job
-  Buffer<GradientPair> later_pairs_;
+  GradientPair* later_pairs_ = nullptr;  // on loan during a batch
   JointSum joint_sum_;
 };
 

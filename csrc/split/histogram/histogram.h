@@ -36,8 +36,9 @@ struct PairRange {
 };
 
 struct Histogram {
-  std::vector<Window> windows;  // like Codes::columns
-  Buffer<GradientPair> pairs;
+  std::vector<Window> windows{};  // like Codes::columns
+  std::span<GradientPair> pairs{};
+  Buffer<GradientPair> own_memory{};  // where the pairs lie, unless that is in an arena
   double centre = 0;
   std::atomic<size_t>* lender = nullptr;  // the count of lent bytes that it is in
 

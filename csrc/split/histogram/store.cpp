@@ -8,7 +8,7 @@
 namespace exactgbm {
 
 void HistogramStore::keep_spare(Histogram& histogram) {
-  spare_[std::bit_width(histogram.pairs.size())].push_back(&histogram);
+  spare_[std::bit_width(histogram.own_memory.size())].push_back(&histogram);
 }
 
 void HistogramStore::begin_tree() {
@@ -17,19 +17,36 @@ void HistogramStore::begin_tree() {
   lent_bytes_ = 0;
 }
 
-Histogram* HistogramStore::take(std::span<const Window> windows, double centre) {
-  const size_t pairs = count_pairs(windows);
-  if (pairs > UINT32_MAX) throw std::bad_alloc();
+Histogram& HistogramStore::take_small(size_t pairs) {
   // One that is up to four times too large is better than another.
   const auto fitting = std::span(spare_).subspan(std::bit_width(pairs)).first(3);
   const auto found = std::ranges::find_if_not(fitting, &std::vector<Histogram*>::empty);
   if (found == fitting.end()) {
-    Buffer<GradientPair> room(2 * std::bit_floor(pairs) - 1, Pages::kSmall);
-    keep_spare(owned_.emplace_back(Histogram{{}, std::move(room)}));
+    keep_spare(owned_.emplace_back(Histogram{
+        .own_memory = Buffer<GradientPair>(2 * std::bit_floor(pairs) - 1, Pages::kSmall)}));
   }
   std::vector<Histogram*>& spare = found == fitting.end() ? fitting[0] : *found;
-  Histogram* histogram = spare.back();
+  Histogram& histogram = *spare.back();
   spare.pop_back();
+  histogram.pairs = histogram.own_memory.span();
+  return histogram;
+}
+
+Histogram& HistogramStore::take_large(size_t pairs) {
+  if (spare_[0].empty()) keep_spare(owned_.emplace_back());
+  Histogram& histogram = *spare_[0].back();
+  spare_[0].pop_back();
+  const std::span<std::byte> block = arena_.take(pairs * sizeof(GradientPair));
+  histogram.pairs = {reinterpret_cast<GradientPair*>(block.data()),
+                     block.size() / sizeof(GradientPair)};
+  return histogram;
+}
+
+Histogram* HistogramStore::take(std::span<const Window> windows, double centre) {
+  const size_t pairs = count_pairs(windows);
+  if (pairs > UINT32_MAX) throw std::bad_alloc();
+  const bool large = costs_.shares_histogram_memory(pairs * sizeof(GradientPair));
+  Histogram* histogram = large ? &take_large(pairs) : &take_small(pairs);
   histogram->centre = centre;
   histogram->windows.assign(windows.begin(), windows.end());
   uint32_t offset = 0;
@@ -38,13 +55,14 @@ Histogram* HistogramStore::take(std::span<const Window> windows, double centre) 
     offset = window.offset + window.pairs();
   }
   histogram->lender = &lent_bytes_;
-  lent_bytes_ += histogram->pairs.span().size_bytes();
+  lent_bytes_ += histogram->pairs.size_bytes();
   return histogram;
 }
 
 void HistogramStore::give_back(Histogram*& histogram) {
   if (!histogram) return;
-  *histogram->lender -= histogram->pairs.span().size_bytes();
+  *histogram->lender -= histogram->pairs.size_bytes();
+  if (histogram->own_memory.size() == 0) arena_.give_back(std::as_writable_bytes(histogram->pairs));
   keep_spare(*std::exchange(histogram, nullptr));
 }
 

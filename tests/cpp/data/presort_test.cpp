@@ -99,8 +99,20 @@ TEST(Codes, GiveTheOutermostValuesOneEachAlthoughTheyComeFromASample) {
       *std::ranges::find(columns.codes(pool, alone)->columns, 5, &CodedColumn::feature);
   ASSERT_GT(CostModel::sample_step(problem.rows, rising.codes), 2u);
   for (double value : {0, 1, 2, 149997, 149998, 149999}) {
-    const size_t code = std::ranges::lower_bound(rising.highest, value) - rising.highest.begin();
+    const size_t code = rising.highest.count_below(value);
     EXPECT_EQ(rising.lowest[code], rising.highest[code]) << value;
+  }
+}
+
+TEST(RisingValues, KeepEveryBitWhetherOrNotTheyAreFloats) {
+  for (const double odd : {0.5, 0.1, 1e-300, 1e300}) {
+    const std::vector<double> values{-INFINITY, 0, odd, odd, INFINITY};
+    const RisingValues rising(values);
+    EXPECT_EQ(rising.all(), values);
+    EXPECT_EQ(rising[2], odd);
+    EXPECT_EQ(rising.count_below(odd), 2u);
+    EXPECT_EQ(rising.count_up_to(odd), 4u);
+    EXPECT_EQ(rising.count_up_to(std::nextafter(odd, 0)), 2u);
   }
 }
 

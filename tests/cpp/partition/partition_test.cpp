@@ -123,6 +123,7 @@ TEST(KeyKernels, PickAndCombWhatAPlainLoopPicks) {
       EXPECT_EQ(std::vector(picked.begin(), picked.begin() + count), expected);
       count = kernels.comb(by_row.data(), set, left_out.data(), rows[0], left_out.size(),
                            picked.data());
+      std::sort(picked.begin(), picked.begin() + count);
       EXPECT_EQ(std::vector(picked.begin(), picked.begin() + count), expected);
     }
   });

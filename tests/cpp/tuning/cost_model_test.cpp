@@ -19,6 +19,19 @@ Problem stepped_problem() {
   return problem;
 }
 
+// The gain is the same at nearly every threshold of the sorted column, so most rows stay open.
+Problem flat_problem() {
+  Problem problem = mixed_problem(14000, 7);
+  problem.cells.erase(problem.cells.begin(), problem.cells.end() - problem.rows);
+  problem.levels.resize(1);
+  const auto left_g = [&](size_t rows) { return std::sqrt(1.0 * rows * (problem.rows - rows)); };
+  for (size_t row = 0; row < problem.rows; ++row) {
+    problem.g[row] = left_g(row + 1) - left_g(row);
+    problem.h[row] = 1;
+  }
+  return problem;
+}
+
 // One round with several outputs, whose gradients are the problem's, turned round by a row each.
 Growth grow_outputs(const Problem& problem, size_t outputs, int threads) {
   std::vector<double> g, h, margins(outputs * problem.rows);
@@ -36,7 +49,7 @@ Growth grow_outputs(const Problem& problem, size_t outputs, int threads) {
 // The bits of trainings and predictions that between them meet every choice.
 std::vector<uint64_t> bits_of_everything() {
   static const Problem mixed = mixed_problem(9000, 5, true), thin = partly_thin_problem(),
-                       stepped = stepped_problem();
+                       stepped = stepped_problem(), flat = flat_problem();
   const TreeParams constrained{.max_depth = 0,
                                .max_leaves = 12,
                                .subsample = 0.7,
@@ -49,6 +62,7 @@ std::vector<uint64_t> bits_of_everything() {
   keep(grow(mixed, {}, 2));
   keep(grow(mixed, constrained, 5));
   keep(grow(stepped, {.lambda = 0, .max_depth = 4}, 2));
+  keep(grow(flat, {.lambda = 0, .max_depth = 1}, 2));
   keep(grow(thin, {}, 2));
   keep(grow(thin, {.split_search = SplitSearch::kEnumerate}, 2));
   keep(grow(thin, {.max_depth = 0, .max_leaves = 25, .grow_policy = GrowPolicy::kLossguide}, 2));

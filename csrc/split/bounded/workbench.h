@@ -1,0 +1,20 @@
+#pragma once
+
+#include "runtime/system/processor.h"
+#include "split/bounded/bin_scanner.h"
+#include "split/bounded/picker.h"
+#include "split/bounded/sifter.h"
+
+namespace exactgbm {
+
+// One thread's tools, with their scratch memory. It uses the same ones in every step of the search,
+// and also when it works solo.
+struct alignas(kCacheLine) Workbench {
+  Picker picker;
+  Sifter sifter{};
+  BinScanner scanner{};
+  Buffer<uint32_t> bins{};  // of picked rows
+  size_t most_rows = 0;     // that it has picked at once
+};
+
+}  // namespace exactgbm

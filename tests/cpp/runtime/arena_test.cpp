@@ -1,0 +1,44 @@
+#include "runtime/arena.h"
+
+#include <algorithm>
+
+#include "support/problems.h"
+
+namespace exactgbm {
+namespace {
+
+TEST(Arena, JoinsGapsThatMeet) {
+  Arena arena;
+  arena.give_back(arena.take(8 * kCacheLine));
+  const auto first = arena.take(1), second = arena.take(1), third = arena.take(1);
+  const auto fourth = arena.take(1);
+  EXPECT_EQ(first.size(), kCacheLine);
+  for (const auto block : {first, third, second}) arena.give_back(block);
+  EXPECT_EQ(arena.take(3 * kCacheLine).data(), first.data());
+  EXPECT_EQ(arena.take(1).data(), fourth.data() + kCacheLine);
+  arena.clear();
+  EXPECT_EQ(arena.take(1).data(), first.data());
+}
+
+TEST(Arena, LendsNoByteTwiceAtOnce) {
+  Arena arena;
+  ThreadPool pool(4);
+  for (int round = 0; round < 3; ++round) {
+    arena.clear();
+    pool.run(8, [&](size_t task, int) {
+      Random random(task + 8 * round);
+      std::span<std::byte> held[8];
+      for (int step = 0; step < 200; ++step) {
+        const size_t slot = 8 * random.uniform();
+        const auto mark = static_cast<std::byte>(8 * task + slot);
+        EXPECT_EQ(std::ranges::count(held[slot], mark), std::ssize(held[slot]));
+        if (!held[slot].empty()) arena.give_back(held[slot]);
+        held[slot] = arena.take(1 + static_cast<size_t>(2000 * random.uniform()));
+        std::ranges::fill(held[slot], mark);
+      }
+    });
+  }
+}
+
+}  // namespace
+}  // namespace exactgbm
