@@ -36,6 +36,8 @@ class Crew:
     def __init__(self, client: distributed.Client, addresses: list[str]) -> None:
         self._client, self._addresses, self._training = client, addresses, uuid.uuid4().hex
         self._tasks: list[Future] = []
+        self._calls: list[concurrent.futures.Future[dict[str, Any]]] = []
+        self._posted = 0
         self._lost: set[str] = set()
         self._timeout = parse_timedelta(dask.config.get("exactgbm.worker-timeout", "20s"))
         # Each worker's last heartbeat by the scheduler's clock, and when the client first saw it.
@@ -51,9 +53,18 @@ class Crew:
             )
             self._tasks.append(task)
 
-    def ask(self, request: Any) -> Any:
-        leader = self._addresses[0]
-        reply = self._wait(self._run([leader], ask_mailbox, dumps(request)))[leader]
+    def post(self, request: Any) -> None:
+        """Send a request. It may follow another whose reply has not been read."""
+        number, self._posted = self._posted, self._posted + 1
+        self._calls.append(self._run(self._addresses[:1], ask_mailbox, number, dumps(request)))
+
+    @property
+    def unread(self) -> int:
+        return len(self._calls)
+
+    def read(self) -> Any:
+        """Wait for the reply to the oldest request."""
+        reply = self._wait(self._calls.pop(0))[self._addresses[0]]
         if reply is None:
             self._raise_cause()
         return pickle.loads(reply)

@@ -11,13 +11,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from distributed.protocol.serialize import to_serialize
 from numpy.typing import NDArray
 
 from ._mailbox import Mailbox
 
-# Below this, a message's fixed cost outweighs its bytes: copying it into the message's header is
-# quicker than a frame of its own, and gathering whole arrays is quicker than twice the steps.
+# Below this, gathering whole arrays is quicker than twice the steps.
 _SMALL_BYTES = 2**16
 
 Block = bytes | NDArray[Any]
@@ -44,11 +42,10 @@ class Link:
         distances = [1 << step for step in range((self.size - 1).bit_length())]
         self._steps = [(distance, min(distance, self.size - distance)) for distance in distances]
         self._sent = 0
-        self._buffers = [np.empty(0, np.uint8)] * 2
 
     def gather(self, message: Block) -> list[Any]:
         """Return every worker's message, by rank, as buffers that last until the next exchange."""
-        messages = self._gather(self._copy_to_send(np.frombuffer(message, np.uint8)))
+        messages = self._gather(message)
         self.traffic.gather_bytes += self._end_exchange()
         return messages
 
@@ -56,13 +53,14 @@ class Link:
         """Replace the values by their sums over the workers, with the same bits on each."""
         # Between two workers, whole arrays are no more bytes than halves that travel twice.
         if self.size == 2:
-            values += np.frombuffer(self._step([self._copy_to_send(values)], 1)[0])
+            values += np.frombuffer(self._step([values], 1)[0])
         elif values.nbytes * self.size <= _SMALL_BYTES:
             first, *others = map(np.frombuffer, self._gather(values.tobytes()))
             values[:] = sum(others, first)
         else:
-            totals = self._gather(self._own_total(values))
-            np.concatenate([np.frombuffer(total) for total in totals], out=values)
+            slices = np.array_split(values, self.size)
+            for own, total in zip(slices, self._gather(self._own_total(slices)), strict=True):
+                own[:] = np.frombuffer(total)
         self.traffic.sum_bytes += self._end_exchange()
 
     def _gather(self, own: Block) -> list[Block]:
@@ -71,9 +69,8 @@ class Link:
             blocks += self._step(blocks[:count], -distance)
         return blocks[-self.rank :] + blocks[: -self.rank]
 
-    def _own_total(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
-        """Return the sum over the workers of this rank's slice of the values."""
-        slices = np.array_split(self._copy_to_send(values), self.size)
+    def _own_total(self, slices: list[NDArray[np.float64]]) -> NDArray[np.float64]:
+        """Return the sum over the workers of this rank's slice. The others are spoilt."""
         slices = slices[self.rank :] + slices[: self.rank]
         for distance, count in reversed(self._steps):
             received = self._step(slices[distance : distance + count], distance)
@@ -81,29 +78,13 @@ class Link:
                 part += np.frombuffer(block)
         return slices[0]
 
-    def _copy_to_send(self, values: NDArray[Any]) -> NDArray[Any]:
-        """The core reuses its array while messages may still be on their way.
-
-        Fresh memory costs more in page faults than the copying does, so two buffers take turns:
-        once an exchange is complete here, all workers have read everything of the one before.
-        """
-        self._buffers.reverse()
-        if len(self._buffers[0]) < values.nbytes:
-            self._buffers[0] = np.empty(2 * values.nbytes, np.uint8)
-        copy = self._buffers[0][: values.nbytes].view(values.dtype)
-        copy[:] = values
-        return copy
-
     def _step(self, blocks: Sequence[Block], offset: int) -> list[Block]:
         """Send to the rank `offset` ahead, and receive from the one as far behind."""
         views = [np.frombuffer(block, np.uint8) for block in blocks]
         self.traffic.steps += 1
         self._sent += sum(map(len, views))
-        message = [
-            bytes(view) if len(view) < _SMALL_BYTES else to_serialize(view) for view in views
-        ]
-        self._mailbox.send((self.rank + offset) % self.size, message)
-        return list(self._mailbox.receive((self.rank - offset) % self.size))
+        receiver, sender = (self.rank + offset) % self.size, (self.rank - offset) % self.size
+        return self._mailbox.swap(views, receiver, sender)
 
     def _end_exchange(self) -> int:
         self.traffic.exchanges += 1

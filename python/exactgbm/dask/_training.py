@@ -21,7 +21,13 @@ from .._train.diagnosis import warn_if_nothing_was_learnt
 from .._train.evaluation import Score
 from .._train.loop import all_callbacks
 from .._train.metric_trial import MetricTrial
-from ..callback import TrainingCallback
+from ..callback import (
+    EarlyStopping,
+    EvaluationMonitor,
+    OptunaPruning,
+    TrainingCallback,
+    TrainingCheckPoint,
+)
 from ._collections import check_client
 from ._crew import Crew, describe_workers
 from ._gathered import GatheredSets
@@ -31,6 +37,9 @@ from ._placement import choose_workers, deal
 from ._worker import Plan, RoundResult
 
 Evals = Iterable[tuple[DaskDMatrix, str]]
+
+# Callbacks that change neither the model nor its parameters between rounds.
+_ONLOOKERS = (EarlyStopping, EvaluationMonitor, OptunaPruning, TrainingCheckPoint)
 
 
 class TrainResult(TypedDict):
@@ -75,6 +84,8 @@ def train(
     session = ClusterSession(client, booster, dtrain, evals, obj, custom_metric)
     if not session.evals and early_stopping_rounds:
         raise ValueError("early_stopping_rounds needs at least one set in evals=")
+    if obj is None and all(type(callback) in _ONLOOKERS for callback in callbacks):
+        session.foreseen_rounds = rounds
     history: TrainingCallback.EvalsLog = {}
     stated = None if early_stopping_rounds else maximize  # then it is meant for a callback
     trial = MetricTrial(
@@ -124,6 +135,7 @@ class ClusterSession:
             list[int]
         ] = []  # by evaluation set, its partitions in the workers' order
         self.traffic = Traffic()
+        self.foreseen_rounds = 0  # that nothing but a stop can come between
         self._crew: Crew | None = None
         self._shared: tuple[Model | None, int] = None, 0  # the workers' model, and its rounds
 
@@ -147,7 +159,8 @@ class ClusterSession:
         ]
         self._crew = Crew(self._client, workers)
         self._crew.start([list(own) for own in zip(*partitions, strict=True)])
-        started, schema = self._crew.ask(plan)
+        self._crew.post(plan)
+        started, schema = self._crew.read()
         model = model_of(started)
         model.schema = schema
         state_of(booster).start_growing(model)
@@ -160,7 +173,11 @@ class ClusterSession:
             self.stop()  # a callback has changed the model
             self.start()
         assert self._crew is not None
-        result: RoundResult = self._crew.ask(state.params)
+        # With the next round's request in hand, the workers need not wait for the client.
+        self.foreseen_rounds -= 1
+        while self._crew.unread < (2 if self.foreseen_rounds > 0 else 1):
+            self._crew.post(state.params)
+        result: RoundResult = self._crew.read()
         model = state.trained()
         features = model.schema.features
         trees = [_core.Tree.from_arrays(output, features, **its) for output, its in result.trees]
