@@ -60,24 +60,34 @@ SharedNumbers shared(const Doubles& array) {
   return {view(*array), std::make_shared<py::object>(*array)};
 }
 
+Labels shared_labels(const std::optional<py::array>& given) {
+  if (!given) return {};
+  const bool is_narrow = py::isinstance<Array<float>>(*given);
+  const py::array array = is_narrow ? *given : Array<double>(*given);
+  if (!array.attr("flags").attr("aligned").cast<bool>()) return copy_of(Doubles(*given));
+  return {{array.data(), !is_narrow},
+          static_cast<size_t>(array.size()),
+          std::make_shared<py::object>(array)};
+}
+
 // Binds make(leading..., params, targets) as a constructor that takes the targets' arrays.
 template <class... Leading, class Class, class Make, class... Names>
 void def_constructor(Class& bound, Make make, Names... names) {
   const auto construct = [make](Leading... leading, const py::dict& params, size_t rows,
-                                const Doubles& label, const Doubles& weight, const Doubles& lower,
-                                const Doubles& upper, const Indices& group_starts,
-                                const Indices& kept) {
+                                const std::optional<py::array>& label, const Doubles& weight,
+                                const Doubles& lower, const Doubles& upper,
+                                const Indices& group_starts, const Indices& kept) {
     if (label && label->ndim() != 2) refuse("labels must have the shape (columns, rows)");
     const LossParams settings = loss_params(params);
     Targets targets{.rows = rows,
                     .columns = label ? static_cast<size_t>(label->shape(0)) : 0,
-                    .label = shared(label),
+                    .label = shared_labels(label),
                     .weight = shared(weight),
                     .lower = shared(lower),
                     .upper = shared(upper),
                     .group_starts = copy_of(group_starts),
                     .row_names = copy_of(kept)};
-    const std::array outlive_release{targets.label, targets.weight, targets.lower, targets.upper};
+    const std::tuple outlive_release{targets.label, targets.weight, targets.lower, targets.upper};
     const ReleasedGil released;
     // As a task, whose sorts Ctrl-C can stop.
     decltype(make(leading..., settings, Targets{})) made;

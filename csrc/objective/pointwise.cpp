@@ -112,9 +112,11 @@ void PointwiseLoss::run_kernel(Kernel kernel, Settings settings, size_t index,
                                const double* margins, GradientPair* pairs, ThreadPool& pool) const {
   const Output& output = outputs_[index];
   pool.run_ranges(rows(), tuning::kRowGrain, [&](size_t begin, size_t end, int) {
-    const size_t first = index * rows() + begin;
-    kernel(formula_, settings, margins + first, output.labels + begin,
-           output.weights ? output.weights + begin : nullptr, end - begin, pairs + first);
+    as_doubles(output.labels, begin, end, [&](size_t row, size_t count, const double* labels) {
+      const size_t first = index * rows() + row;
+      kernel(formula_, settings, margins + first, labels,
+             output.weights ? output.weights + row : nullptr, count, pairs + first);
+    });
   });
 }
 

@@ -17,7 +17,7 @@ class PointwiseLoss : public Loss {
 
  protected:
   struct Output {
-    const double* labels;
+    Values labels;
     const double* weights;  // null for ones
     double parameter;
     std::optional<double> lift_of_rates = {};

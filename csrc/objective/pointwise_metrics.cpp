@@ -82,8 +82,11 @@ double MeanMetric::evaluate(RowBlock margins, Workers workers) const {
   require_outputs(margins, parameters_.size());
   const auto fill = [&](size_t first, size_t rows, double* values) {
     for (size_t k = 0; k < margins.outputs; ++k) {
-      row_kernels().terms(term_, parameters_[k], targets_.column(k % targets_.columns) + first,
-                          rows, values + k * kBlockRows);
+      as_doubles(targets_.column(k % targets_.columns).from(first), 0, rows,
+                 [&](size_t row, size_t count, const double* labels) {
+                   row_kernels().terms(term_, parameters_[k], labels, count,
+                                       values + k * kBlockRows + row);
+                 });
     }
   };
   const double mean =

@@ -62,8 +62,7 @@ Dcg::Dcg(const Targets& targets, size_t cutoff, bool exponential_gain)
   std::vector<double> best;
   for (size_t query = 0; query < targets.queries(); ++query) {
     if (!counts(targets, query)) continue;
-    best.assign(targets.label.begin() + targets.group_starts[query],
-                targets.label.begin() + targets.group_starts[query + 1]);
+    best = targets.label.copy(targets.group_starts[query], targets.group_starts[query + 1]);
     std::ranges::sort(best, pacer.paced(std::greater{}));
     ranges_[query] = {math::min(best.back(), 0.0), best.front()};
     while (discounts_.size() < best.size()) {

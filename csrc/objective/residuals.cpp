@@ -63,7 +63,7 @@ void add_shares(std::span<const Residual> residuals, double largest, ExactSum& s
 
 }  // namespace
 
-Residuals::Residuals(const Targets& targets, const double* labels, const double* weights,
+Residuals::Residuals(const Targets& targets, Values labels, const double* weights,
                      std::span<const RowIndex> rows, std::span<const double> margins) {
   weights ? weighted_.reserve(rows.size()) : plain_.reserve(rows.size());
   for (const RowIndex row : rows) {

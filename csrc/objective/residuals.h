@@ -19,7 +19,7 @@ class Residuals {
  public:
   Residuals() = default;
   // Null `weights` are all equal, zeros aside.
-  Residuals(const Targets& targets, const double* labels, const double* weights,
+  Residuals(const Targets& targets, Values labels, const double* weights,
             std::span<const RowIndex> rows, std::span<const double> margins);
 
   // The number of equal rows that would tell as much: Kish's (Σw)² / Σw².

@@ -27,8 +27,10 @@ void SoftmaxLoss::differentiate(const double* margins, GradientPair* pairs,
                                 ThreadPool& pool) const {
   const RowKernels& kernels = row_kernels();
   pool.run_ranges(rows(), tuning::kSoftmaxGrain, [&](size_t begin, size_t end, int) {
-    kernels.softmax_gradients({margins + begin, end - begin, classes_, rows()},
-                              &targets_.label[begin], weights_from(targets_, begin), pairs + begin);
+    as_doubles(targets_.label, begin, end, [&](size_t row, size_t count, const double* labels) {
+      kernels.softmax_gradients({margins + row, count, classes_, rows()}, labels,
+                                weights_from(targets_, row), pairs + row);
+    });
   });
 }
 

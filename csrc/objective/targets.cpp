@@ -106,7 +106,7 @@ void Targets::check_labels(Domain domain, const std::string& user, size_t classe
       const double y = label[index * rows + row];
       if (allows(domain, y, classes)) continue;
       if (weighs_nothing(*this, row)) {
-        if (mended.empty()) mended.assign(label.begin(), label.end());
+        if (mended.empty()) mended = label.copy(0, label.size());
         mended[index * rows + row] = 1;
         continue;
       }

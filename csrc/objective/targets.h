@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "objective/labels.h"
 #include "objective/shared_numbers.h"
 
 namespace exactgbm {
@@ -19,14 +20,14 @@ enum class Domain { kAny, kAboveMinusOne, kNonNegative, kPositive, kUnit, kBinar
 struct Targets {
   size_t rows = 0;
   size_t columns = 0;    // of labels
-  SharedNumbers label;   // column by column
+  Labels label;          // column by column
   SharedNumbers weight;  // by row or by query; empty for ones
   SharedNumbers lower, upper;
   std::vector<int64_t> group_starts;  // one more than there are queries, or empty
   std::vector<int64_t> row_names;     // the caller's number for each row, if some were removed
 
   double weight_of(size_t index) const { return weight.empty() ? 1 : weight[index]; }
-  const double* column(size_t index) const { return label.data() + index * rows; }
+  Values column(size_t index) const { return label.from(index * rows); }
   int64_t row_name(size_t row) const { return row_names.empty() ? row : row_names[row]; }
   size_t queries() const { return group_starts.empty() ? 0 : group_starts.size() - 1; }
 

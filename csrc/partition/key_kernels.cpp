@@ -1,6 +1,8 @@
 #include "partition/key_kernels.h"
 
 #include "partition/row_steps.h"
+#include "runtime/prefetch.h"
+#include "tuning/constants.h"
 
 namespace exactgbm::EXACTGBM_TARGET {
 namespace {
@@ -130,6 +132,7 @@ size_t comb(const uint8_t* by_row, const KeySet& set, const uint8_t* left_out, R
   while (done + 64 <= count) {
     size_t words = 0;
     for (size_t word = 0; word < kWords && done + 64 <= count; ++word, done += 64) {
+      prefetch_far(keys + done + tuning::kCombedKeysAhead);
       const uint64_t own = hits[words] = ~(outside(done) | outside(done + 32) << 32);
       starts[words] = first + done;
       words += own != 0;

@@ -261,6 +261,8 @@ inline constexpr double kSiftBinsPerRoot = 3, kLeastRowsPerSiftBin = 2;
 inline constexpr int kMostSiftings = 5;
 // On 4M rows, fetching ahead cut the loads of gradients by a quarter.
 inline constexpr size_t kPairsAhead = 32, kPickedRowsAhead = 32;
+// The processor's own prefetching stops at each page. On 1M rows this saves a third of a comb.
+inline constexpr size_t kCombedKeysAhead = 4096;
 
 // ---- Between shards
 

@@ -253,7 +253,7 @@ size_t CostModel::row_parts(FillSize size, size_t task_time, size_t blocks) cons
   const double parts = std::sqrt(tasks * kSliceRowInPairs * size.rows / size.pairs);
   // The fills of a batch share the room for further parts as they share the threads.
   const double room = 1 + tasks / threads_ * limits_.threads / (kBytesPerBin * size.pairs);
-  size_t wanted = std::lround(std::min({parts, tasks, room}));
+  size_t wanted = std::lround(std::min({parts, tasks, std::floor(room)}));
   // Where this fill needs all threads, parts that divide them evenly leave none over.
   if (wanted > 1 && tasks == threads_) wanted = threads_ / ((threads_ + wanted - 1) / wanted);
   return within(Choice::kManyRowParts, wanted, 1, std::min(blocks, threads_));

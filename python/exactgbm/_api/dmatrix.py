@@ -242,7 +242,8 @@ class DMatrix(MatrixMethods):
         values: Floats | None = getattr(self._dataset.targets, _FLOAT_FIELDS[field])
         if values is None:
             return np.empty(0)
-        return values.flatten() if values.ndim == 1 or len(values) == 1 else values.T.copy()
+        by_row = values.ravel() if values.ndim == 1 or len(values) == 1 else values.T
+        return np.array(by_row, np.float64, order="C")
 
     def get_uint_info(self, field: str) -> NDArray[np.int64]:
         """For "group_ptr", each group's first row and then the number of rows; else empty."""

@@ -53,11 +53,9 @@ def _given(
     rows, starts = targets.rows, targets.group_starts
     sizes = np.empty(0, np.int64) if starts is None else np.diff(starts)
     if hasattr(cv, "split"):
-        labels = (
-            None
-            if targets.label is None
-            else np.squeeze(targets.label.T, 1 if len(targets.label) == 1 else ())
-        )
+        labels = targets.wide_label
+        if labels is not None:
+            labels = np.squeeze(labels.T, 1 if len(labels) == 1 else ())
         cv = cv.split(np.empty((rows, 1)), labels, groups)
     place = np.arange(rows)
     if weighted is not None:

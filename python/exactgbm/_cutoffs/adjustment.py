@@ -51,10 +51,11 @@ class Adjustment:
         if OBJECTIVES[value_of(params, "objective")].link == "identity":
             data = _without_wild_labels(data)
         self.data = data = self._narrowed(_with_mean_weight_1(data))
-        assert data.targets.label is not None
+        labels = data.targets.wide_label
+        assert labels is not None
         self.schema = data.training_schema()
         self._cells = data.features.recoded(self.schema)
-        self.labels, weights = data.targets.label[0], data.targets.row_weights()
+        self.labels, weights = labels[0], data.targets.row_weights()
         self.weights = np.ones(data.rows) if weights is None else weights
         base_margin = data.targets.base_margin
         self.base_margin = np.zeros(data.rows) if base_margin is None else base_margin[0]
@@ -150,7 +151,7 @@ class Adjustment:
 
 def _without_wild_labels(data: Dataset) -> Dataset:
     """A few, such as typing errors, are too few for a cut-off, but their noise would hide any."""
-    labels, rank = data.targets.label, LEAST_SIDE_ROWS - 1
+    labels, rank = data.targets.wide_label, LEAST_SIDE_ROWS - 1
     if labels is None or data.rows <= 4 * rank:
         return data
     low, high = np.partition(labels[0], [rank, -1 - rank])[[rank, -1 - rank]]

@@ -13,11 +13,14 @@ from .scalars import Kind
 from .sparse import is_sparse
 
 Floats = NDArray[np.float64]
+Labels = Floats | NDArray[np.float32]
 
 
 @dataclass(frozen=True)
 class Targets:
     """`label` and `base_margin` have the shape (columns, rows).
+
+    `label` is float32 if that loses nothing. For arithmetic, take `wide_label`.
 
     `weight` has one value a row or, if there are groups, one a group. Weights of groups may
     come before the groups; until then, every use of them is refused. If these rows are part of a
@@ -25,13 +28,17 @@ class Targets:
     """
 
     rows: int
-    label: Floats | None = None
+    label: Labels | None = None
     weight: Floats | None = None
     lower: Floats | None = None
     upper: Floats | None = None
     group_starts: NDArray[np.int64] | None = None
     base_margin: Floats | None = None
     row_numbers: NDArray[np.int64] | None = None
+
+    @property
+    def wide_label(self) -> Floats | None:
+        return None if self.label is None else self.label.astype(np.float64, copy=False)
 
     def as_arguments(self) -> dict[str, Any]:
         """The keyword arguments of `_core.Objective` and `_core.Metric`."""
@@ -94,7 +101,7 @@ class Targets:
     def take(self, rows: NDArray[np.intp]) -> "Targets":
         """These rows. Each run of rows from one group becomes a group."""
 
-        def pick(values: Floats | None, at: NDArray[np.intp] = rows) -> Floats | None:
+        def pick(values: NDArray[Any] | None, at: NDArray[np.intp] = rows) -> NDArray[Any] | None:
             return None if values is None else values.take(at, axis=-1)
 
         self.check_weights()
@@ -138,11 +145,13 @@ def read_groups(values: Any, rows: int) -> NDArray[np.intp]:
     return np.unique(columns[0].values, return_inverse=True)[1]
 
 
-def _read_label(values: Any, rows: int) -> Floats:
+def _read_label(values: Any, rows: int) -> Labels:
     label = _read_numbers(values, "label")
     _check_length(label, "label", rows)
     _require(np.isfinite(label), label, "label", "finite")
-    return label
+    with np.errstate(over="ignore", under="ignore"):
+        narrow = label.astype(np.float32)
+    return narrow if np.array_equal(narrow, label) else label
 
 
 def _read_bound(values: Any, name: str, rows: int) -> Floats:

@@ -165,7 +165,7 @@ def _ideal_margins(model: Model, targets: Targets, is_raw: bool) -> Margins | No
 
 def _labels(targets: Targets) -> NDArray[np.float64] | None:
     if targets.label is not None or targets.lower is None or targets.upper is None:
-        return targets.label
+        return targets.wide_label
     return np.where(np.isfinite(targets.upper), targets.upper, targets.lower).reshape(1, -1)
 
 

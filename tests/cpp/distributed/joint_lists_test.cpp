@@ -56,9 +56,9 @@ TEST(JointResiduals, AgreeWithThoseOfOneShard) {
     for (const double* given : {static_cast<double*>(nullptr), weights.data()}) {
       on_shards(rows, [&](Peers& peers, size_t begin, size_t end) {
         ThreadPool pool(1);
-        Residuals whole({}, labels.data(), given, all, margins);
-        const Residuals own({}, labels.data(), given, std::span(all).subspan(begin, end - begin),
-                            margins);
+        Residuals whole({}, {labels.data(), true}, given, all, margins);
+        const Residuals own({}, {labels.data(), true}, given,
+                            std::span(all).subspan(begin, end - begin), margins);
         const JointResiduals joint({own}, given, {pool, peers});
         EXPECT_EQ(joint.effective_count(0), whole.effective_count());
         std::vector<JointResiduals::Question> questions;
