@@ -95,6 +95,11 @@ struct Codes {
 
   const Panel& panel_of(size_t column) const { return panels[columns[column].lane / kPanelWidth]; }
   size_t place_in_panel(size_t column) const { return columns[column].lane % kPanelWidth; }
+  // A many-valued column's code for each row.
+  Strided<Code> of(size_t column) const {
+    const Panel& panel = panel_of(column);
+    return {panel.codes.data() + place_in_panel(column), static_cast<ptrdiff_t>(panel.stride)};
+  }
   // The mean, rounded down.
   size_t thin_entries_per_row(size_t rows) const {
     return thin_pairs.size() / std::max<size_t>(rows, 1);

@@ -33,19 +33,14 @@ class RisingValues {
   }
 
   uint32_t count_below(double limit) const {
-    return count_while([=](double value) { return value < limit; });
-  }
-  uint32_t count_up_to(double limit) const {
-    return count_while([=](double value) { return value <= limit; });
+    const auto count = [=](const auto& values) {
+      return std::ranges::partition_point(values, [=](double value) { return value < limit; }) -
+             values.begin();
+    };
+    return doubles_.empty() ? count(floats_) : count(doubles_);
   }
 
  private:
-  template <class Holds>
-  uint32_t count_while(const Holds& holds) const {
-    return doubles_.empty() ? std::ranges::partition_point(floats_, holds) - floats_.begin()
-                            : std::ranges::partition_point(doubles_, holds) - doubles_.begin();
-  }
-
   std::vector<float> floats_;
   std::vector<double> doubles_;
 };

@@ -244,10 +244,11 @@ inline constexpr double kPickTasksPerThread = 3, kLeastPickTime = 3000;
 // That takes about as long as keeping the rows. On 1M rows, a share of 0.03 took 5 MB more.
 inline constexpr size_t kFewOpenRows = 10'000;
 inline constexpr double kOpenShare = 0.01;
-// Narrowing cuts a bin of r rows into this many times sqrt(r). 0.25 and 1 did alike.
-inline constexpr double kNarrowingFineness = 0.5;
-// With a quarter of this, 300,000 rows of noise took 3% longer.
-inline constexpr size_t kMostNarrowedTileRows = 65536;
+// Narrowing cuts a bin into 2^this. 2 and 4 did alike.
+inline constexpr int kZoomBits = 3;
+// The rows of a tile, where their codes should stay in the cache, and where keys are read. With a
+// quarter as many keys, a million rows took up to 5% longer.
+inline constexpr size_t kNarrowedPanelRows = 4096, kNarrowedKeyRows = 32768, kTileBytesPerRow = 6;
 // Scanning whole columns is no quicker, and takes 80 bytes a bin on every thread.
 inline constexpr uint32_t kScannedBlockBins = 512;
 // Parts of a pick keep their rows, so there are none if more than this share of the table would be

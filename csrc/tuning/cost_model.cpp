@@ -324,9 +324,7 @@ bool CostModel::narrows(OpenSize size) const {
   return decide(Choice::kNarrow, size.batch_rows > room && size.rows * size.batch_nodes > room);
 }
 
-uint32_t CostModel::narrowing_bins(uint32_t bins, double rows) {
-  return bins + static_cast<uint32_t>(kNarrowingFineness * std::sqrt(rows * bins));
-}
+int CostModel::zoomed_shift(int shift) { return std::max(shift - kZoomBits, 0); }
 
 std::pair<size_t, size_t> CostModel::narrowing_tasks(double share, size_t bytes_per_part,
                                                      size_t segments, int threads) const {
@@ -336,10 +334,10 @@ std::pair<size_t, size_t> CostModel::narrowing_tasks(double share, size_t bytes_
   return {parts, (tasks + parts - 1) / parts};
 }
 
-size_t CostModel::narrowed_tile_rows(double share) const {
-  const double rows =
-      std::min<double>(std::min(scratch_rows(), kFewOpenRows) / share, kMostNarrowedTileRows);
-  return decide_amount(Choice::kLargeTiles, static_cast<size_t>(rows), 50, UINT32_MAX);
+size_t CostModel::narrowed_tile_rows(PickWay way) const {
+  const size_t rows = way == PickWay::kCodes ? kNarrowedPanelRows : kNarrowedKeyRows;
+  const size_t room = scratch_rows() * kScratchBytesPerRow / kTileBytesPerRow;
+  return decide_amount(Choice::kLargeTiles, std::min(rows, room), 50, UINT32_MAX);
 }
 
 bool CostModel::keeps_picked_rows(double picked_rows, size_t all_rows, int threads) {

@@ -162,13 +162,13 @@ class CostModel {
   static PickWay pick_way(PickSize size, bool together, bool has_keys, bool quick_combs);
   // Joint. Whether a node's stretches are narrowed.
   bool narrows(OpenSize size) const;
-  // Joint. The fine bins for a stretch of this many bins and rows.
-  static uint32_t narrowing_bins(uint32_t bins, double rows);
+  // Joint. The bins of a zoom, where those of the histogram have 2^shift codes.
+  static int zoomed_shift(int shift);
   // The parts of its rows and the slices of its columns, for a node with this share of the work.
   std::pair<size_t, size_t> narrowing_tasks(double share, size_t bytes_per_part, size_t segments,
                                             int threads) const;
-  // How many of a node's rows are tested at a time, if a column picks this share of them.
-  size_t narrowed_tile_rows(double share) const;
+  // How many of a node's rows are tested at a time.
+  size_t narrowed_tile_rows(PickWay way) const;
   static bool keeps_picked_rows(double picked_rows, size_t all_rows, int threads);
   // Whether each thread may hold on to the room for this many picked rows.
   bool keeps_scratch(size_t rows) const;

@@ -18,7 +18,7 @@ class BinScanner {
     return result;
   }
   // Of the last scan, ascending.
-  std::span<const LiveBin> live() const { return live_; }
+  std::span<LiveBin> live() const { return live_; }
 
  private:
   ScanResult scan_block(const BinScan& job, double cutoff) {
@@ -32,7 +32,7 @@ class BinScanner {
   Buffer<double> room_;
   Buffer<LiveBin> block_live_;
   std::vector<LiveBin> all_live_;
-  std::span<const LiveBin> live_;
+  std::span<LiveBin> live_;
 };
 
 }  // namespace exactgbm

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "split/bounded/live_bins.h"
 #include "split/categories.h"
 
 namespace exactgbm {
@@ -18,12 +19,6 @@ void raise_to(double& shared, double value) {
   while (seen < value && !__atomic_compare_exchange(&shared, &seen, &value, /*weak=*/true,
                                                     __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
   }
-}
-
-ValueRange finite_range(const CodedColumn& coded, uint32_t first, uint32_t end) {
-  while (first + 1 < end && coded.lowest[first] == -INFINITY) ++first;
-  while (first + 1 < end && coded.highest[end - 1] == INFINITY) --end;
-  return {coded.lowest[first], coded.highest[end - 1]};
 }
 
 }  // namespace
@@ -108,37 +103,12 @@ void Bounder::settle(const Contender& contender) {
   const CodedColumn& coded = codes_.columns[contender.column];
   if (coded.categorical) return offer_levels(node, contender.column, 0, node.best);
 
-  const Window& window = node.histogram->windows[contender.column];
-  const auto end_code = [&](uint32_t bin) {
-    return std::min(window.code_of(bin + 1), coded.codes);
-  };
-  Surroundings around = surroundings(node, contender.column);
-  const ThresholdOffers offers{node.rule, coded.feature, around.direction, around.missing};
-  offers.presence(node.best);
-  open_.clear();
+  const Surroundings around = surroundings(node, contender.column);
+  ThresholdOffers{node.rule, coded.feature, around.direction, around.missing}.presence(node.best);
   const std::span live = scratch_[contender.thread].live;
-  for (const LiveBin& bin : live.subspan(contender.first_live, contender.live_bins)) {
-    if (bin.bound < record.cutoff) continue;
-    const double highest = coded.highest[end_code(bin.bin) - 1];
-    if (window.many_valued && coded.lowest[window.code_of(bin.bin)] < highest) {
-      open_.push_back(bin);
-    } else if (bin.through.h < node.rule.total.h - around.missing.h) {
-      offers.threshold(highest, bin.through, node.best);
-    }
-  }
-  for_each_run(open_, node, [&](std::span<const LiveBin> bins) {
-    const uint32_t first = window.code_of(bins.front().bin), end = end_code(bins.back().bin);
-    around.before = bins.front().before;
-    record.stretches.push_back({contender.column,
-                                coded.feature,
-                                first,
-                                end,
-                                bins.back().bin + 1 - bins.front().bin,
-                                {coded.lowest[first], coded.highest[end - 1]},
-                                finite_range(coded, first, end),
-                                around,
-                                bins.back().through.h - around.before.h});
-  });
+  settle_live_bins({contender.column, coded, node.histogram->windows[contender.column], around,
+                    live.subspan(contender.first_live, contender.live_bins)},
+                   record.cutoff, node, record.stretches);
 }
 
 void Bounder::find_stretches(std::span<SearchNode* const> nodes) {

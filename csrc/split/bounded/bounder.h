@@ -57,7 +57,6 @@ class Bounder {
   std::vector<Record> records_;         // by place
   std::vector<Scratch> scratch_;
   std::vector<Contender> contenders_;
-  std::vector<LiveBin> open_;
 };
 
 }  // namespace exactgbm

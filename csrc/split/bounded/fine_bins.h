@@ -24,8 +24,6 @@ class FineBins {
   uint32_t of(double value) const {
     return static_cast<uint32_t>(smaller(larger((value - lowest_) * per_unit_, 0.0), count_ - 1.0));
   }
-  // Those of `all` the values that go to the bins from `first` to `last`.
-  ValueRange values_in(uint32_t first, uint32_t last, ValueRange all) const;
   // Adds the rows to the pairs, and writes each one's bin.
   void add_up(std::span<const ValueSum> rows, GradientPair* pairs, uint32_t* bins) const {
     const FineBins fine = *this;  // a copy that the stores cannot touch

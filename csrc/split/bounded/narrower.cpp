@@ -4,37 +4,47 @@
 #include <utility>
 
 #include "distributed/joint_sum.h"
+#include "split/bounded/live_bins.h"
 #include "split/changed_values.h"
 #include "split/histogram/fill_kernels.h"
 
 namespace exactgbm {
+namespace {
+
+// Those in bins that have several codes.
+double divisible_rows(const OpenNode& open) {
+  double h = 0;
+  for (const Stretch& stretch : open.stretches)
+    h += stretch.end_code - stretch.first_code > stretch.bins ? stretch.h : 0;
+  return open.node->rows_in(h);
+}
+
+}  // namespace
 
 void Narrower::choose_nodes(std::span<OpenNode> nodes) {
   double batch_rows = 0;
-  for (const OpenNode& open : nodes) batch_rows += open.rows_in(open.stretches);
+  for (const OpenNode& open : nodes) batch_rows += divisible_rows(open);
   records_.clear();
   for (OpenNode& open : nodes) {
-    const OpenSize size{open.rows_in(open.stretches), batch_rows, nodes.size(),
-                        shard_.tree.all_rows};
-    if (!open.stretches.empty() && shard_.costs.narrows(size)) records_.push_back({&open});
+    const OpenSize size{divisible_rows(open), batch_rows, nodes.size(), shard_.tree.all_rows};
+    if (size.rows > 0 && shard_.costs.narrows(size)) records_.push_back({&open});
   }
 }
 
-void Narrower::divide(Record& record) {
+void Narrower::zoom_in(Record& record) {
   const OpenNode& open = *record.open;
-  for (const Stretch& stretch : open.stretches) {
-    const uint32_t bins = CostModel::narrowing_bins(stretch.bins, open.node->rows_in(stretch.h));
-    const FineBins fine(stretch.spread, padded_bins(bins), open.node->centre());
-    record.divided.push_back({fine, record.pairs});
-    record.pairs += 2 * fine.count();
-  }
+  for_each_column(open.stretches, [&](std::span<const Stretch> stretches) {
+    const int shift = open.node->histogram->windows[stretches[0].column].shift;
+    record.columns.push_back({{stretches, CostModel::zoomed_shift(shift)}, record.pairs});
+    record.pairs += record.columns.back().zoom.pairs();
+  });
   record.first_pair = std::exchange(used_pairs_, used_pairs_ + record.pairs);
   picks_.clear();
   list_picks(shard_, codes_, open, open.stretches, /*together=*/true, picks_);
   for (const Pick& pick : picks_) record.nanoseconds += pick.time(shard_);
 }
 
-// A task takes a part of the rows, and a slice of whole columns with about its share of the pairs.
+// A slice has whole columns, and about its share of the pairs.
 void Narrower::plan_tasks(Record& record, double batch_nanoseconds) {
   const OpenNode& open = *record.open;
   const auto [parts, slices] = shard_.costs.narrowing_tasks(
@@ -42,16 +52,16 @@ void Narrower::plan_tasks(Record& record, double batch_nanoseconds) {
       open.node->own_rows.segments.size(), shard_.pool.active_threads());
   record.parts = parts;
   record.first_later_pair = std::exchange(used_pairs_, used_pairs_ + (parts - 1) * record.pairs);
-  const auto slice_of = [&, count = slices](const Stretch& stretch) {
-    const auto first =
-        std::ranges::lower_bound(open.stretches, stretch.column, {}, &Stretch::column);
-    return record.divided[first - open.stretches.begin()].first_pair * count / (record.pairs + 1);
+  const auto slice_of = [&, count = slices](const OpenColumn& column) {
+    return column.first_pair * count / record.pairs;
   };
-  for_each_group(open.stretches, slice_of, [&](std::span<const Stretch> stretches) {
+  for_each_group<OpenColumn>(record.columns, slice_of, [&](std::span<const OpenColumn> columns) {
+    const std::span<const Stretch> stretches(columns.front().zoom.stretches().begin(),
+                                             columns.back().zoom.stretches().end());
     const size_t first_pick = picks_.size();
     list_picks(shard_, codes_, open, stretches, /*together=*/true, picks_);
     for (size_t part = 0; part < record.parts; ++part)
-      tasks_.push_back({&record, first_pick, picks_.size(), part});
+      tasks_.push_back({&record, columns, first_pick, picks_.size(), part});
   });
 }
 
@@ -60,35 +70,24 @@ GradientPair* Narrower::pairs_of(const Record& record, size_t part) const {
          (part == 0 ? record.first_pair : record.first_later_pair + (part - 1) * record.pairs);
 }
 
-// The picks take turns at a tile of rows, whose gradients then stay in the cache.
-void Narrower::add_rows(const Task& task, Workbench& bench) const {
-  const Record& record = *task.record;
-  const OpenNode& open = *record.open;
+// The columns take turns at a tile of rows, whose codes and gradients then stay in the cache.
+void Narrower::add_rows(const Task& task, Picker& picker) const {
+  const OpenNode& open = *task.record->open;
   const auto picks = std::span(picks_).subspan(task.first_pick, task.end_pick - task.first_pick);
-  GradientPair* pairs = pairs_of(record, task.part);
-  const auto divided = [&](const Stretch& stretch) -> const Divided& {
-    return record.divided[&stretch - open.stretches.data()];
-  };
-  double most_open_rows = 0;
-  for (const Pick& pick : picks) {
-    for (const Stretch& stretch : pick.stretches) {
-      const auto& [fine, first_pair] = divided(stretch);
-      std::fill_n(pairs + first_pair, 2 * fine.count(), GradientPair{});
-    }
-    for_each_column(pick.stretches, [&](std::span<const Stretch> own) {
-      most_open_rows = std::max(most_open_rows, open.rows_in(own));
-    });
-  }
-  const auto add_up = [&](const Stretch& stretch, std::span<const ValueSum> rows) {
-    const auto& [fine, first_pair] = divided(stretch);
-    if (fine.count() > 0) fine.add_up(rows, pairs + first_pair, bench.bins.reserve(rows.size()));
-  };
-  const size_t tile = shard_.costs.narrowed_tile_rows(most_open_rows / open.node->rows);
-  for (const auto segment : open.node->own_rows.part(task.part, record.parts)) {
+  GradientPair* pairs = pairs_of(*task.record, task.part);
+  for (const auto& [zoom, first_pair] : task.columns)
+    std::fill_n(pairs + first_pair, zoom.pairs(), GradientPair{});
+  const size_t tile = shard_.costs.narrowed_tile_rows(picks[0].way);
+  for (const auto segment : open.node->own_rows.part(task.part, task.record->parts)) {
     for (size_t first = 0; first < segment.size(); first += tile) {
       const auto rows = segment.subspan(first, std::min(tile, segment.size() - first));
-      for (const Pick& pick : picks)
-        bench.picker.pick({&rows, 1}, pick.stretches, pick.way, add_up);
+      const OpenColumn* column = task.columns.data();
+      const auto add = [&](auto, std::span<const RowIndex> near) {
+        column->zoom.add_rows(near, codes_.of(column->index()), shard_.tree.gradients,
+                              open.node->centre(), pairs + column->first_pair);
+        ++column;
+      };
+      for (const Pick& pick : picks) picker.find_near({&rows, 1}, pick.stretches, pick.way, add);
     }
   }
 }
@@ -98,48 +97,34 @@ void Narrower::add_later_parts(const Record& record) const {
     fill_kernels().add(pairs_of(record, 0), pairs_of(record, part), record.pairs);
 }
 
-Stretch Narrower::part_of(const Stretch& whole, const FineBins& fine,
-                          std::span<const LiveBin> run) const {
-  Stretch part = whole;
-  part.values = fine.values_in(run.front().bin, run.back().bin, whole.values);
-  part.spread = {larger(part.values.low, whole.spread.low),
-                 smaller(part.values.high, whole.spread.high)};
-  const CodedColumn& coded = codes_.columns[whole.column];
-  part.first_code = std::max(whole.first_code, coded.highest.count_below(part.values.low));
-  part.end_code = std::min(whole.end_code, coded.lowest.count_up_to(part.values.high));
-  require_unchanged_values(part.first_code < part.end_code);
-  part.bins = run.back().bin + 1 - run.front().bin;
-  part.around.before = run.front().before;
-  part.h = run.back().through.h - run.front().before.h;
-  return part;
+// Raises the node's cutoff, leaves the live bins in the scanner, and returns whether there are any.
+bool Narrower::scan(const Record& record, const OpenColumn& column, const Stretch& stretch,
+                    Workbench& bench) const {
+  OpenNode& open = *record.open;
+  const Window window = column.zoom.window_of(stretch);
+  const GradientPair* own = pairs_of(record, 0) + column.first_pair + window.offset;
+  require_unchanged_values(fill_kernels().sum(own, 2 * window.bins).h == stretch.h);
+  // A scan needs empty bins after the last.
+  bench.padded.assign(own, own + 2 * window.bins);
+  bench.padded.resize(2 * padded_bins(window.bins));
+  const BinScan job{stretch.around, bench.padded.data(), 0, window.bins, true, open.node->centre()};
+  open.cutoff = bench.scanner.scan(job, open.cutoff).cutoff;
+  return !bench.scanner.live().empty();
 }
 
-void Narrower::find_stretches(Record& record, BinScanner& scanner) const {
+void Narrower::find_stretches(Record& record, Workbench& bench) const {
   OpenNode& open = *record.open;
-  // Raises the cutoff, and returns whether the stretch stays open.
-  const auto scan = [&](size_t index) {
-    const auto& [fine, first_pair] = record.divided[index];
-    if (fine.count() == 0) return true;
-    const Stretch& stretch = open.stretches[index];
-    const GradientPair* pairs = pairs_of(record, 0) + first_pair;
-    require_unchanged_values(fill_kernels().sum(pairs, 2 * fine.count()).h == stretch.h);
-    open.cutoff = scanner.scan(fine.scan_of(stretch.around, pairs), open.cutoff).cutoff;
-    return !scanner.live().empty();
-  };
-  std::vector<size_t> contenders;
-  for (size_t index = 0; index < open.stretches.size(); ++index) {
-    if (scan(index)) contenders.push_back(index);
-  }
-  for (const size_t index : contenders) {
-    const Stretch& stretch = open.stretches[index];
-    const FineBins& fine = record.divided[index].fine;
-    if (fine.count() == 0) {
-      record.narrowed.push_back(stretch);
-    } else if (scan(index)) {
-      for_each_run(scanner.live(), *open.node, [&](std::span<const LiveBin> run) {
-        record.narrowed.push_back(part_of(stretch, fine, run));
-      });
+  std::vector<std::pair<const OpenColumn*, const Stretch*>> contenders;
+  for (const OpenColumn& column : record.columns) {
+    for (const Stretch& stretch : column.zoom.stretches()) {
+      if (scan(record, column, stretch, bench)) contenders.emplace_back(&column, &stretch);
     }
+  }
+  for (const auto& [column, stretch] : contenders) {
+    if (!scan(record, *column, *stretch, bench)) continue;
+    settle_live_bins({stretch->column, codes_.columns[stretch->column],
+                      column->zoom.window_of(*stretch), stretch->around, bench.scanner.live()},
+                     open.cutoff, *open.node, record.narrowed);
   }
   open.stretches = record.narrowed;
 }
@@ -150,7 +135,7 @@ void Narrower::narrow(std::span<OpenNode> nodes) {
   used_pairs_ = 0;
   double nanoseconds = 0;
   for (Record& record : records_) {
-    divide(record);
+    zoom_in(record);
     nanoseconds += record.nanoseconds;
   }
   const size_t first_pairs = used_pairs_;
@@ -161,13 +146,12 @@ void Narrower::narrow(std::span<OpenNode> nodes) {
   pairs_ = pairs.data();
 
   shard_.run(nanoseconds, tasks_.size(),
-             [&](size_t index, int thread) { add_rows(tasks_[index], benches_[thread]); });
+             [&](size_t index, int thread) { add_rows(tasks_[index], benches_[thread].picker); });
   shard_.run(used_pairs_ - first_pairs, records_.size(),
              [&](size_t index, int) { add_later_parts(records_[index]); });
   sum_over_shards({pairs_, first_pairs}, shard_.peers);
-  shard_.run(first_pairs, records_.size(), [&](size_t index, int thread) {
-    find_stretches(records_[index], benches_[thread].scanner);
-  });
+  shard_.run(first_pairs, records_.size(),
+             [&](size_t index, int thread) { find_stretches(records_[index], benches_[thread]); });
 }
 
 }  // namespace exactgbm

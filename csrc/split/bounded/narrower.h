@@ -3,14 +3,15 @@
 #include "runtime/arena.h"
 #include "split/bounded/picks.h"
 #include "split/bounded/workbench.h"
+#include "split/bounded/zoom.h"
 
 namespace exactgbm {
 
-// *Narrows* the stretches of nodes that have more open rows than there is room to keep.
+// *Narrows* the stretches of nodes that have many open rows, without keeping those rows.
 //
-// The rows are picked a few at a time, added up in fine bins and forgotten. The fine bins are
-// summed over the shards and bounded like any others, and those that stay live make the new
-// stretches. All of a node's columns raise its cutoff first, so most of them close.
+// The rows are picked a tile at a time, added up by their codes in finer bins, and forgotten. Those
+// bins are summed over the shards and bounded like any others, and the ones that stay open make the
+// new stretches. All of a node's columns raise its cutoff first, so most of them close.
 class Narrower {
  public:
   Narrower(const Shard& shard, const Codes& codes, Arena& arena, std::span<Workbench> benches)
@@ -20,33 +21,38 @@ class Narrower {
   void narrow(std::span<OpenNode> nodes);
 
  private:
-  struct Divided {
-    FineBins fine;  // none if the stretch's values cannot be told apart by bins
-    size_t first_pair;
+  struct OpenColumn {
+    Zoom zoom;
+    size_t first_pair;  // among the node's
+
+    uint32_t index() const { return zoom.stretches()[0].column; }
   };
 
   // Each part of a node's rows has its own pairs. The first parts of all nodes lie side by side.
   struct alignas(kCacheLine) Record {
     OpenNode* open;
-    std::vector<Divided> divided{};  // like the node's stretches
+    std::vector<OpenColumn> columns{};
     size_t first_pair = 0, pairs = 0, first_later_pair = 0, parts = 1;
     double nanoseconds = 0;
     std::vector<Stretch> narrowed{};
   };
 
+  // Some of a node's columns, their picks, and a part of its rows.
   struct Task {
     const Record* record;
+    std::span<const OpenColumn> columns;
     size_t first_pick, end_pick, part;
   };
 
   void choose_nodes(std::span<OpenNode> nodes);
-  void divide(Record& record);
+  void zoom_in(Record& record);
   void plan_tasks(Record& record, double batch_nanoseconds);
   GradientPair* pairs_of(const Record& record, size_t part) const;
-  void add_rows(const Task& task, Workbench& bench) const;
+  void add_rows(const Task& task, Picker& picker) const;
   void add_later_parts(const Record& record) const;
-  Stretch part_of(const Stretch& whole, const FineBins& fine, std::span<const LiveBin> run) const;
-  void find_stretches(Record& record, BinScanner& scanner) const;
+  bool scan(const Record& record, const OpenColumn& column, const Stretch& stretch,
+            Workbench& bench) const;
+  void find_stretches(Record& record, Workbench& bench) const;
 
   const Shard& shard_;
   const Codes& codes_;

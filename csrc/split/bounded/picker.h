@@ -16,19 +16,28 @@ class Picker {
 
   Picker(const Shard& shard, const Codes& codes) : shard_(shard), codes_(codes) {}
 
-  // Calls visit(stretch, rows) with the value, g and h of the rows in each stretch, in no order.
-  // The stretches lie in one column or, for codes and combs, in one panel. A column without keys
-  // has its values read instead.
+  // Calls visit(stretches, rows) for each column in turn, with its near rows in no order. The
+  // stretches lie in one column or, for codes and combs, in one panel. A column without keys has
+  // its values read instead.
   template <class Visit>
-  void pick(Segments segments, std::span<const Stretch> stretches, PickWay way,
-            const Visit& visit) {
+  void find_near(Segments segments, std::span<const Stretch> stretches, PickWay way,
+                 const Visit& visit) {
     if (way == PickWay::kCodes) pick_by_codes(segments, stretches);
     if (way == PickWay::kComb) mark(segments);
     for_each_column(stretches, [&](std::span<const Stretch> own) {
-      const std::span<const RowIndex> near = pick_near(segments, own, way);
-      read_values(near, own[0].feature);
-      for (const Stretch& stretch : own) visit(stretch, gather(near, stretch));
+      visit(own, pick_near(segments, own, way));
     });
+  }
+
+  // Calls visit(stretch, rows) with the value, g and h of the rows in each stretch.
+  template <class Visit>
+  void pick(Segments segments, std::span<const Stretch> stretches, PickWay way,
+            const Visit& visit) {
+    find_near(segments, stretches, way,
+              [&](std::span<const Stretch> own, std::span<const RowIndex> near) {
+                read_values(near, own[0].feature);
+                for (const Stretch& stretch : own) visit(stretch, gather(near, stretch));
+              });
   }
 
  private:

@@ -63,7 +63,7 @@ void Sifter::find_runs(uint32_t bins) {
 // Copies the rows of the live bins to their runs. Equal values that meet become one row.
 void Sifter::keep_live_rows(std::span<const BinnedRows> parts, uint32_t bins) {
   find_runs(bins);
-  const auto [lower, upper] = divide_at_widest_gap(scanner_.live());
+  const auto [lower, upper] = divide_at_widest_gap<LiveBin>(scanner_.live());
   const Interval first{lower.front().bin, lower.back().bin};
   const Interval second = upper.empty() ? first : Interval{upper.front().bin, upper.back().bin};
   for (const BinnedRows& part : parts) {

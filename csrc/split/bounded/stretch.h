@@ -56,26 +56,13 @@ std::array<std::span<const Range>, 2> divide_at_widest_gap(std::span<const Range
   return {ranges.first(place), ranges.subspan(place)};
 }
 
-// Calls `visit` with each run of a column's live bins that lie close enough to make a stretch.
-template <class Visit>
-void for_each_run(std::span<const LiveBin> live, const SearchNode& node, const Visit& visit) {
-  if (live.empty()) return;
-  const double spanned = node.rows_in(live.back().through.h - live.front().before.h);
-  const double least_gap = CostModel::least_gap_rows(spanned) * node.rule.total.h / node.rows;
-  for (size_t begin = 0, end; begin < live.size(); begin = end) {
+// Calls `visit` with each run of items that have the same `key`.
+template <class Item, class Key, class Visit>
+void for_each_group(std::span<const Item> items, const Key& key, const Visit& visit) {
+  for (size_t begin = 0, end; begin < items.size(); begin = end) {
     end = begin + 1;
-    while (end < live.size() && gap_between(live[end - 1], live[end]) <= least_gap) ++end;
-    visit(live.subspan(begin, end - begin));
-  }
-}
-
-// Calls `visit` with each run of stretches that have the same `key`.
-template <class Key, class Visit>
-void for_each_group(std::span<const Stretch> stretches, const Key& key, const Visit& visit) {
-  for (size_t begin = 0, end; begin < stretches.size(); begin = end) {
-    end = begin + 1;
-    while (end < stretches.size() && key(stretches[end]) == key(stretches[begin])) ++end;
-    visit(stretches.subspan(begin, end - begin));
+    while (end < items.size() && key(items[end]) == key(items[begin])) ++end;
+    visit(items.subspan(begin, end - begin));
   }
 }
 

@@ -13,8 +13,8 @@ struct alignas(kCacheLine) Workbench {
   Picker picker;
   Sifter sifter{};
   BinScanner scanner{};
-  Buffer<uint32_t> bins{};  // of picked rows
-  size_t most_rows = 0;     // that it has picked at once
+  std::vector<GradientPair> padded{};  // bins on their way to the scanner
+  size_t most_rows = 0;                // that it has picked at once
 };
 
 }  // namespace exactgbm

@@ -111,8 +111,7 @@ TEST(RisingValues, KeepEveryBitWhetherOrNotTheyAreFloats) {
     EXPECT_EQ(rising.all(), values);
     EXPECT_EQ(rising[2], odd);
     EXPECT_EQ(rising.count_below(odd), 2u);
-    EXPECT_EQ(rising.count_up_to(odd), 4u);
-    EXPECT_EQ(rising.count_up_to(std::nextafter(odd, 0)), 2u);
+    EXPECT_EQ(rising.count_below(std::nextafter(odd, INFINITY)), 4u);
   }
 }
 

@@ -1,29 +1,10 @@
 #include <cfloat>
 
-#include "split/bounded/fine_bins.h"
 #include "support/shards.h"
 #include "tuning/choice.h"
 
 namespace exactgbm {
 namespace {
-
-TEST(FineBins, KnowTheirEndsToTheLastBit) {
-  const ValueRange ranges[] = {{-1, 1}, {0.1, 0.7}, {1e9, 1e9 + 1e-4}, {-1e300, 3}, {0, 1e-290}};
-  for (const ValueRange range : ranges) {
-    const FineBins fine(range, 24, 0);
-    ASSERT_EQ(fine.count(), 24u);
-    const ValueRange all{-INFINITY, range.high};
-    EXPECT_EQ(fine.values_in(0, 23, all).low, all.low);
-    EXPECT_EQ(fine.values_in(0, 23, all).high, all.high);
-    for (uint32_t bin = 1; bin < 23; ++bin) {
-      const auto [low, high] = fine.values_in(bin, bin, all);
-      EXPECT_EQ(fine.of(low), bin);
-      EXPECT_EQ(fine.of(high), bin);
-      EXPECT_EQ(fine.of(std::nextafter(low, -INFINITY)), bin - 1);
-      EXPECT_EQ(fine.of(std::nextafter(high, INFINITY)), bin + 1);
-    }
-  }
-}
 
 // Noise, so that much stays open, in columns whose values are hard on bins of equal width.
 Problem awkward_problem(uint64_t seed) {
