@@ -93,12 +93,13 @@ def fit_intervals(
     data: Dataset, model: Model, predictions: Floats, resources: Resources
 ) -> Intervals | None:
     """`predictions` are out of fold, or NaN. It takes two of them."""
-    assert data.targets.label is not None
+    labels = data.targets.wide_label
+    assert labels is not None
     rows = np.flatnonzero(np.isfinite(predictions))
     if len(rows) < 2:
         return None
     rows = np.sort(np.random.RandomState(0).permutation(rows)[:_MOST_ROWS])
-    errors = np.abs(data.targets.label[0, rows] - predictions[rows])
+    errors = np.abs(labels[0, rows] - predictions[rows])
     unit = math.fsum(errors) / len(rows) or 1.0
     sample = data.take(rows)
     features = _spread_features(sample.features, model.schema, predictions[rows])
@@ -117,12 +118,13 @@ def fit_intervals(
 
 def _gain_of_refit(model: Model, sample: Dataset, fold_error: float, threads: int) -> float:
     """Estimate the model's error on new rows over that of the folds, which learnt from fewer."""
-    assert sample.targets.label is not None
+    labels = sample.targets.wide_label
+    assert labels is not None
     table, base_margin = as_table(sample, model.schema), sample.targets.base_margin
     fitted = prediction.values(
         model, table, base_margin, None, _core.Context(threads), transform=True, strict_shape=False
     )
-    own_error = math.fsum(np.abs(sample.targets.label[0] - fitted)) / sample.rows
+    own_error = math.fsum(np.abs(labels[0] - fitted)) / sample.rows
     return 1 - _REFIT_GAIN * max(1 - own_error / fold_error, 0)
 
 

@@ -1,5 +1,6 @@
 """Training and prediction on three worker processes give what one machine gives."""
 
+import re
 import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -210,6 +211,12 @@ def test_early_stopping_and_a_schedule(client, tables):
     options = {"early_stopping_rounds": 2, "callbacks": [LearningRateScheduler(lambda _: 1.5)]}
     booster = assert_same(client, SHALLOW, tables[0], 50, tables[1], **options)
     assert booster.best_iteration + 3 == booster.num_boosted_rounds() < 50
+
+
+def test_a_round_that_was_begun_ahead_of_an_early_stop_is_dropped(client, tables):
+    booster = assert_same(client, {"eta": 1.5}, tables[0], 50, tables[1], early_stopping_rounds=2)
+    assert booster.best_iteration + 3 == booster.num_boosted_rounds() < 50
+    assert leftovers(client, ("Link", "Session")) == []
 
 
 def test_callbacks_act_once_and_on_the_client(client, tables, tmp_path, capsys):
@@ -446,6 +453,17 @@ def test_an_error_in_one_workers_objective_stops_all(client, tables):
     with pytest.raises(ValueError, match="gradient is not finite in row 999") as caught:
         train(client, SHALLOW, tables[0][0], 5, obj=objective)
     assert caught.value.booster.num_boosted_rounds() == 2
+    assert leftovers(client, ("Link", "Session")) == []
+
+
+def test_an_error_in_a_round_that_was_begun_ahead_keeps_those_before(client, tables):
+    diverging = SHALLOW | {"eta": 1e60}
+    with pytest.raises(ValueError) as expected:  # noqa: PT011
+        egb.train(diverging, tables[0][1], 50)
+    with pytest.raises(ValueError, match=re.escape(str(expected.value))) as caught:
+        train(client, diverging, tables[0][0], 50)
+    assert caught.value.booster.num_boosted_rounds() >= 2
+    assert caught.value.booster.save_raw() == expected.value.booster.save_raw()
     assert leftovers(client, ("Link", "Session")) == []
 
 

@@ -8,17 +8,18 @@ import exactgbm as egb
 import exactgbm.dask
 from clusters import local_client, spread
 from exactgbm.dask._link import Link
-from exactgbm.dask._mailbox import close_mailbox, find_mailbox, open_mailbox, task_key
+from exactgbm.dask._mailbox import find_mailbox, open_mailbox, task_key
 from exactgbm.dask._placement import choose_workers, deal
 from samples import regression
 
-LENGTHS = [3, 9001, 100_003]  # gathered whole, in small slices, and in large slices
+# Gathered whole, in small slices, and in slices that overfill a socket's buffers.
+LENGTHS = [3, 9001, 2_000_003]
 
 
-@pytest.fixture(scope="module")
-def client():
-    """Seven workers in this process, which is quicker than seven processes."""
-    with local_client(7, processes=False, protocol="tcp://") as client:
+@pytest.fixture(scope="module", params=["tcp://", "inproc://"])
+def client(request):
+    """Seven workers in this process. Over anything but plain TCP, Dask carries the messages."""
+    with local_client(7, processes=False, protocol=request.param) as client:
         yield client
 
 
@@ -39,6 +40,10 @@ def exchange(name):
     return sums, link.traffic.sum_bytes - sent, list(map(bytes, link.gather(message(link.rank))))
 
 
+def leave(name, dask_worker):
+    find_mailbox(dask_worker, name).leave()
+
+
 @pytest.mark.parametrize("size", range(1, 8))
 def test_all_workers_get_the_same_sums_and_messages(client, size):
     name, workers = f"test{size}", sorted(client.nthreads())[:size]
@@ -48,14 +53,14 @@ def test_all_workers_get_the_same_sums_and_messages(client, size):
         for rank, worker in enumerate(workers)
     ]
     results = client.gather(tasks)
-    client.run(close_mailbox, name)
+    client.run(leave, name, workers=workers)
+    for total, length in zip(results[0][0], LENGTHS, strict=True):
+        expected = sum(numbers(rank, length) for rank in range(size))
+        np.testing.assert_allclose(total, expected, rtol=0, atol=1e-13)
     for sums, sent, messages in results:
         assert messages == list(map(message, range(size)))
         assert sent < 2 * sums[-1].nbytes
-        for total, first, length in zip(sums, results[0][0], LENGTHS, strict=True):
-            assert total.tobytes() == first.tobytes()
-            expected = sum(numbers(rank, length) for rank in range(size))
-            np.testing.assert_allclose(total, expected, rtol=0, atol=1e-13)
+        assert all(map(np.array_equal, sums, results[0][0]))
 
 
 def test_seven_workers_train_the_model_of_one_machine(client):

@@ -16,7 +16,9 @@ from distributed import Client, LocalCluster
 @contextmanager
 def local_client(workers, is_default=True, **options):
     scheduler = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
-    settings = {"host": "127.0.0.1", "scheduler_kwargs": scheduler, "threads_per_worker": 1}
+    settings = {"scheduler_kwargs": scheduler, "threads_per_worker": 1}
+    if options.get("protocol") != "inproc://":
+        settings["host"] = "127.0.0.1"
     with (
         LocalCluster(n_workers=workers, **settings, **options) as cluster,
         Client(cluster, set_as_default=is_default) as client,

@@ -1,5 +1,7 @@
 """The peak of memory in training, in a process that has done nothing else."""
 
+from unittest import mock
+
 import numpy as np
 import pytest
 
@@ -28,9 +30,9 @@ def print_peak_bytes_a_cell(search, way):
 @pytest.mark.parametrize(
     ("search", "way", "least", "most"),
     [
-        ("bounded", "copy", 7, 12.5),
-        ("bounded", "borrow", 3, 8.5),
-        ("bounded", "fit", 3, 8.5),
+        ("bounded", "copy", 7, 10.5),
+        ("bounded", "borrow", 3, 6.5),
+        ("bounded", "fit", 3, 6.5),
         ("enumerate", "copy", 8, 13),
     ],
 )
@@ -38,6 +40,24 @@ def test_training_needs_a_few_bytes_a_cell(search, way, least, most):
     child = run_alone(print_peak_bytes_a_cell, search, way)
     assert child.returncode == 0, child.stderr
     assert least < float(child.stdout) < most
+
+
+def print_peak_bytes_a_cell_on_noise(threads):
+    random = np.random.default_rng(0)
+    x = random.standard_normal((2 * ROWS, FEATURES), dtype=np.float32)
+    y, before = random.standard_normal(len(x)), process_status("VmRSS")
+    with mock.patch("exactgbm._basics.threads.processors", lambda: int(threads)):
+        egb.train({"nthread": int(threads), "eta": 0.1}, egb.DMatrix(x, y, copy=False), 30)
+    print((process_status("VmHWM") - before) * 1024 / x.size)
+
+
+# The bounds close least on noise, so its histograms grow, and many rows stay open.
+@pytest.mark.linux
+@pytest.mark.parametrize(("threads", "most"), [("2", 7), ("32", 9)])
+def test_many_rounds_and_threads_add_little(threads, most):
+    child = run_alone(print_peak_bytes_a_cell_on_noise, threads)
+    assert child.returncode == 0, child.stderr
+    assert 3 < float(child.stdout) < most
 
 
 def print_peak_bytes_of_a_wide_table():
