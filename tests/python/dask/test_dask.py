@@ -458,7 +458,7 @@ def test_an_error_in_one_workers_objective_stops_all(client, tables):
 
 def test_an_error_in_a_round_that_was_begun_ahead_keeps_those_before(client, tables):
     diverging = SHALLOW | {"eta": 1e60}
-    with pytest.raises(ValueError) as expected:  # noqa: PT011
+    with pytest.raises(ValueError) as expected:
         egb.train(diverging, tables[0][1], 50)
     with pytest.raises(ValueError, match=re.escape(str(expected.value))) as caught:
         train(client, diverging, tables[0][0], 50)
