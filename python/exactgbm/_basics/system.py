@@ -3,6 +3,7 @@
 import functools
 import math
 import os
+import socket
 import sys
 import time
 from collections.abc import Callable
@@ -74,6 +75,12 @@ def replace_file(draft: str, target: str) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
+
+
+def bear_with_slow_reader(connection: socket.socket) -> None:
+    """Lift Linux's time limit on sent data, which also runs while a healthy peer is not reading."""
+    if hasattr(socket, "TCP_USER_TIMEOUT"):
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, 0)
 
 
 def printable(text: str) -> str:

@@ -14,6 +14,8 @@ import numpy as np
 from distributed.comm.core import Comm
 from numpy.typing import NDArray
 
+from .._basics.system import bear_with_slow_reader
+
 Bytes = NDArray[np.uint8]
 
 # Until it has this, the sender must not write, since the receiver's event loop could read it.
@@ -28,6 +30,7 @@ def take_socket(comm: Comm) -> socket.socket:
     own: socket.socket = stream.socket.dup()
     comm.abort()
     own.setblocking(False)
+    bear_with_slow_reader(own)  # the client watches for workers that are gone
     return own
 
 

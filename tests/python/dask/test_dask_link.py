@@ -1,5 +1,8 @@
 """Sums and gathers between many workers, and the dealing of partitions."""
 
+import socket
+import time
+
 import distributed
 import numpy as np
 import pytest
@@ -61,6 +64,31 @@ def test_all_workers_get_the_same_sums_and_messages(client, size):
         assert messages == list(map(message, range(size)))
         assert sent < 2 * sums[-1].nbytes
         assert all(map(np.array_equal, sums, results[0][0]))
+
+
+def sum_with_one_late(name):
+    link = Link(find_mailbox(distributed.get_worker(), name))
+    link.sum(np.ones(3))  # which makes the connections
+    time.sleep(2.5 * link.rank)
+    link.sum(values := np.ones(4_000_000))
+    return np.unique(values).tolist()
+
+
+@pytest.mark.linux
+def test_a_slow_worker_is_not_taken_for_lost(monkeypatch):
+    def set_brief_timeout(stream):  # Dask's own is 30 s, and cannot be set below 11
+        stream.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, 500)
+
+    monkeypatch.setattr("distributed.comm.tcp.set_tcp_timeout", set_brief_timeout)
+    with local_client(2, is_default=False, processes=False, protocol="tcp://") as client:
+        workers = sorted(client.nthreads())
+        client.run(open_mailbox, "late", workers)
+        tasks = [
+            client.submit(sum_with_one_late, "late", key=task_key("late", rank), workers=worker)
+            for rank, worker in enumerate(workers)
+        ]
+        assert client.gather(tasks) == [[2], [2]]
+        client.run(leave, "late")
 
 
 def test_seven_workers_train_the_model_of_one_machine(client):
