@@ -21,7 +21,13 @@ namespace {
 constexpr size_t kHugePage = size_t{2} << 20;
 
 // The heap would keep such a block when it is freed, and serve smaller ones from its pages.
-bool is_mapped_apart(size_t bytes) { return bytes >= kHugePage / 2; }
+bool is_mapped_apart([[maybe_unused]] size_t bytes) {
+#ifdef __SANITIZE_ADDRESS__
+  return false;  // it watches only the heap
+#else
+  return bytes >= kHugePage / 2;
+#endif
+}
 
 size_t in_huge_pages(size_t bytes) { return (bytes + kHugePage - 1) / kHugePage * kHugePage; }
 
