@@ -55,6 +55,7 @@ Block Arena::take(size_t bytes) {
 }
 
 void Arena::give_back(Block block) noexcept {
+  block = {block.data(), in_whole_lines(block.size())};
   const std::lock_guard held(lock_);
   Slab& slab = *std::ranges::find_if(slabs_, [&](const Slab& some) {
     const Block all = some.memory.span();

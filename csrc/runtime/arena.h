@@ -20,6 +20,7 @@ class Arena {
 
   // The block starts a cache line, and is rounded up to whole ones.
   std::span<std::byte> take(size_t bytes);
+  // The block's size may also be the one that was asked for.
   void give_back(std::span<std::byte> block) noexcept;
 
  private:

@@ -222,7 +222,7 @@ bool CostModel::evicts(size_t lent_bytes) const {
 }
 
 bool CostModel::shares_histogram_memory(size_t bytes) const {
-  const size_t room = limits_.threads / threads_ / kOwnHistograms;
+  const size_t room = alone() ? limits_.threads / threads_ / kOwnHistograms : SIZE_MAX;
   return decide(
       Choice::kShareHistogramMemory,
       bytes > std::clamp<size_t>(room, kLeastSharedHistogramBytes, kMostOwnHistogramBytes));

@@ -126,7 +126,7 @@ class CostModel {
   static bool refills(size_t rows, size_t columns, double refinement_time);
   // Joint. Whether a waiting node loses its histogram.
   bool evicts(size_t lent_bytes) const;
-  // Whether a histogram lies in the memory that all threads share.
+  // Joint, since evictions rest on it. Whether a histogram lies in the memory of all threads.
   bool shares_histogram_memory(size_t bytes) const;
   // Joint. The limit on the bins of each of these many-valued columns.
   uint32_t most_bins(size_t columns) const;

@@ -36,9 +36,9 @@ Histogram& HistogramStore::take_large(size_t pairs) {
   if (spare_[0].empty()) keep_spare(owned_.emplace_back());
   Histogram& histogram = *spare_[0].back();
   spare_[0].pop_back();
-  const std::span<std::byte> block = arena_.take(pairs * sizeof(GradientPair));
-  histogram.pairs = {reinterpret_cast<GradientPair*>(block.data()),
-                     block.size() / sizeof(GradientPair)};
+  // Without the rest of the last cache line, whose size may differ between shards.
+  std::byte* block = arena_.take(pairs * sizeof(GradientPair)).data();
+  histogram.pairs = {reinterpret_cast<GradientPair*>(block), pairs};
   return histogram;
 }
 

@@ -13,7 +13,7 @@ TEST(Arena, JoinsGapsThatMeet) {
   const auto first = arena.take(1), second = arena.take(1), third = arena.take(1);
   const auto fourth = arena.take(1);
   EXPECT_EQ(first.size(), kCacheLine);
-  for (const auto block : {first, third, second}) arena.give_back(block);
+  for (const auto block : {first, third, second.first(1)}) arena.give_back(block);
   EXPECT_EQ(arena.take(3 * kCacheLine).data(), first.data());
   EXPECT_EQ(arena.take(1).data(), fourth.data() + kCacheLine);
   arena.clear();

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "model/predictor.h"
+#include "split/histogram/store.h"
 #include "support/shards.h"
 #include "tuning/caches.h"
 #include "tuning/choice.h"
@@ -118,6 +119,22 @@ TEST(CostModel, EvictsHistogramsOnlyWhenTheyTakeMuchMemory) {
   const ForcedChoice evicting(Choice::kEvict, true);
   const Growth growth = grow(problem, {.max_depth = 3});
   EXPECT_EQ(growth.stats.evictions, growth.trees[0].nodes.size() / 2);
+}
+
+// Otherwise one shard would evict a histogram that another keeps.
+TEST(CostModel, ShardsCountTheSameLentBytesWhateverTheirThreadsAndRoom) {
+  const auto lent_bytes = [](const CostModel& costs, uint16_t bins) {
+    Arena arena;
+    HistogramStore store(arena, costs);
+    const Window window{0, 0, bins, 0, true, 0, 0};
+    store.take({&window, 1}, 0);
+    return store.lent_bytes();
+  };
+  for (uint16_t bins = 10; bins < 20000; bins += bins / 2) {
+    const size_t expected = lent_bytes(CostModel(2, 2), bins);
+    EXPECT_EQ(lent_bytes(CostModel(16, 2), bins), expected) << bins;
+    EXPECT_EQ(lent_bytes(CostModel(8, 2, {.threads = 100 << 20}), bins), expected) << bins;
+  }
 }
 
 TEST(CostModel, TeamsOfSeveralThreadsGrowTheTreesOfOneThread) {
