@@ -63,7 +63,8 @@ def test_all_workers_get_the_same_sums_and_messages(client, size):
     for sums, sent, messages in results:
         assert messages == list(map(message, range(size)))
         assert sent < 2 * sums[-1].nbytes
-        assert all(map(np.array_equal, sums, results[0][0]))
+        for total, first in zip(sums, results[0][0], strict=True):
+            assert total.tobytes() == first.tobytes()
 
 
 def sum_with_one_late(name):
