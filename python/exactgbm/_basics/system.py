@@ -3,14 +3,17 @@
 import functools
 import math
 import os
-import socket
 import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from .limits import MAX_THREADS
+
+if TYPE_CHECKING:
+    import socket
 
 # Windows cannot replace a file that is open. Readers and virus scanners soon close it again.
 REPLACING_SECONDS = 2.0 if os.name == "nt" else 0.0
@@ -77,8 +80,10 @@ def replace_file(draft: str, target: str) -> None:
             os.close(descriptor)
 
 
-def bear_with_slow_reader(connection: socket.socket) -> None:
+def bear_with_slow_reader(connection: "socket.socket") -> None:
     """Lift Linux's time limit on sent data, which also runs while a healthy peer is not reading."""
+    import socket  # takes milliseconds, and only Dask needs it
+
     if hasattr(socket, "TCP_USER_TIMEOUT"):
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, 0)
 
