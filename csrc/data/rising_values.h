@@ -1,9 +1,9 @@
 #pragma once
 
 #include <algorithm>
-#include <cfloat>
 #include <cmath>
 #include <cstdint>
+#include <limits>
 #include <span>
 #include <vector>
 
@@ -15,8 +15,8 @@ class RisingValues {
   RisingValues() = default;
   explicit RisingValues(std::span<const double> values) {
     const auto is_float = [](double value) {
-      return std::isinf(value) ||
-             (std::fabs(value) <= FLT_MAX && static_cast<float>(value) == value);
+      return std::isinf(value) || (std::fabs(value) <= std::numeric_limits<float>::max() &&
+                                   static_cast<float>(value) == value);
     };
     if (std::ranges::all_of(values, is_float)) {
       floats_.assign(values.begin(), values.end());
