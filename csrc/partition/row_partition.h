@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <span>
 #include <vector>
@@ -20,11 +21,26 @@ struct NodeRows {
       for (RowIndex row : segment) visit(row);
     }
   }
+};
 
-  // The segments of one of several nearly equal parts.
-  std::span<const std::span<RowIndex>> part(size_t index, size_t parts) const {
-    const size_t first = segments.size() * index / parts;
-    return std::span(segments).subspan(first, segments.size() * (index + 1) / parts - first);
+// A node's rows from one place in their order to another.
+struct RowsPart {
+  const NodeRows& rows;
+  size_t first, end;
+
+  // One of several nearly equal parts.
+  static RowsPart of(const NodeRows& rows, size_t index, size_t parts) {
+    return {rows, rows.count * index / parts, rows.count * (index + 1) / parts};
+  }
+
+  template <class Visit>
+  void for_each_segment(const Visit& visit) const {
+    size_t place = 0;
+    for (const std::span<RowIndex> segment : rows.segments) {
+      const size_t from = std::max(first, place), to = std::min(end, place + segment.size());
+      if (from < to) visit(segment.subspan(from - place, to - from));
+      place += segment.size();
+    }
   }
 };
 

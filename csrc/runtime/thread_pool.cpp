@@ -58,22 +58,24 @@ void ThreadPool::start_helpers() {
   }
 }
 
-void ThreadPool::deal_shares(size_t count) {
+void ThreadPool::deal_shares(size_t count, Deal deal) {
   const size_t shares = std::min(loop_threads_, kMostShares);
   for (size_t share = 0; share < shares; ++share) {
-    shares_[share].next.store(count * share / shares, std::memory_order_relaxed);
-    shares_[share].end = count * (share + 1) / shares;
+    const bool round = deal == Deal::kRound;
+    shares_[share].next.store(round ? share : count * share / shares, std::memory_order_relaxed);
+    shares_[share].end = round ? count : count * (share + 1) / shares;
+    shares_[share].step = round ? shares : 1;
   }
   unfinished_.store(~uint64_t{0} >> (kMostShares - shares), std::memory_order_relaxed);
 }
 
-void ThreadPool::run_erased(size_t most, size_t count, const void* task, Invoke invoke) {
+void ThreadPool::run_erased(size_t most, size_t count, Deal deal, const void* task, Invoke call) {
   assert(!task_ && "a task must not use the pool");
   if (count == 0) return;
   loop_threads_ = static_cast<int>(std::min({most, count, static_cast<size_t>(active_threads_)}));
   if (loop_threads_ > 1 && simulates_threads()) {
     return simulate_loop(loop_threads_, count, [&](size_t index, int thread) {
-      invoke(task, index, thread);
+      call(task, index, thread);
       poll_if_due();
     });
   }
@@ -81,9 +83,9 @@ void ThreadPool::run_erased(size_t most, size_t count, const void* task, Invoke 
   if (loop_threads_ > 1) forget_helpers_if_forked();
   if (loop_threads_ > 1 && helpers_.empty()) start_helpers();
   task_ = task;
-  invoke_ = invoke;
+  invoke_ = call;
   outer_check_ = cancellation_check;
-  deal_shares(count);
+  deal_shares(count, deal);
   take_part(0);
   task_ = nullptr;
   outer_check_ = nullptr;
@@ -168,9 +170,9 @@ void ThreadPool::work(int thread) {
 void ThreadPool::finish_share(int index, int thread) {
   Share& share = shares_[index];
   while (share.next.load(std::memory_order_relaxed) < share.end && !failed_) {
-    const size_t task = share.next++;
+    const size_t task = share.next.fetch_add(share.step);
     if (task >= share.end) return;
-    if (task + 1 == share.end) unfinished_ &= ~(uint64_t{1} << index);
+    if (task + share.step >= share.end) unfinished_ &= ~(uint64_t{1} << index);
     invoke_(task_, task, thread);
     if (thread == 0) poll_if_due();
   }

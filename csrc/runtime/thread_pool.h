@@ -42,9 +42,14 @@ class ThreadPool {
   // pool, but may use another.
   template <class Task>
   void run_on(size_t most, size_t count, const Task& task) {
-    run_erased(most, count, &task, [](const void* erased, size_t index, int thread) {
-      (*static_cast<const Task*>(erased))(index, thread);
-    });
+    run_erased(most, count, Deal::kRanges, &task, invoke<Task>);
+  }
+
+  // The same, but the indices are dealt round like cards, so the tasks start roughly in their
+  // order. With the longest first, the threads finish together.
+  template <class Task>
+  void run_in_order(size_t most, size_t count, const Task& task) {
+    run_erased(most, count, Deal::kRound, &task, invoke<Task>);
   }
 
   template <class Task>
@@ -74,18 +79,23 @@ class ThreadPool {
   using Clock = std::chrono::steady_clock;
   using Invoke = void (*)(const void*, size_t, int);
 
+  enum class Deal { kRanges, kRound };
   enum State : uint32_t { kIdle, kAsleep, kInvited, kWorking, kStopped };
   struct alignas(kCacheLine) Mailbox {
     std::atomic<uint32_t> state = State::kIdle;
   };
   struct alignas(kCacheLine) Share {
     std::atomic<size_t> next = 0;
-    size_t end = 0;
+    size_t end = 0, step = 1;
   };
   static constexpr int kMostShares = 64;  // one bit each; further threads join those
 
-  void run_erased(size_t most, size_t count, const void* task, Invoke invoke);
-  void deal_shares(size_t count);
+  template <class Task>
+  static void invoke(const void* task, size_t index, int thread) {
+    (*static_cast<const Task*>(task))(index, thread);
+  }
+  void run_erased(size_t most, size_t count, Deal deal, const void* task, Invoke call);
+  void deal_shares(size_t count, Deal deal);
   void start_helpers();
   void forget_helpers_if_forked();
   void serve(int thread);

@@ -51,6 +51,13 @@ struct Shard {
     const bool brief = threads == 1 && CostModel::is_brief(nanoseconds);
     brief ? pool.run_here(count, task) : pool.run_on(threads, count, task);
   }
+
+  // The same for tasks that should start in their order.
+  template <class Task>
+  void run_in_order(size_t nanoseconds, size_t count, const Task& task) const {
+    const size_t threads = CostModel::threads_for_loop(nanoseconds, pool.active_threads());
+    threads == 1 ? run(nanoseconds, count, task) : pool.run_in_order(threads, count, task);
+  }
 };
 
 }  // namespace exactgbm

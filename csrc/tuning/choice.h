@@ -1,6 +1,7 @@
 // The choices that affect only speed and memory, and the means for tests to force them.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 
 namespace exactgbm {
@@ -34,6 +35,8 @@ enum class Choice {
   kShareHistogramMemory,  // between threads?
   kManyRowParts,
   kManyColumnSlices,
+  kCutLanes,    // of a fill, so that it fits a thread's share?
+  kCutRows,     // for the same reason?
   kFetchAhead,  // while filling?
   kSkipLanes,   // look up the columns to fill, and not fill all of the panel?
   kGoSolo,      // leave a node to one thread?
@@ -77,5 +80,10 @@ class ForcedChoice {
  private:
   Choice choice_;
 };
+
+// Holds an estimate within the limits, unless the choice is forced to one of them.
+inline size_t within(Choice choice, size_t estimate, size_t least, size_t most) {
+  return decide_amount(choice, std::clamp(estimate, least, most), least, most);
+}
 
 }  // namespace exactgbm

@@ -200,20 +200,20 @@ inline constexpr double kRefillFineness = 1.5;
 // A family is lopsided below this many adds for each of the parent's pairs. With 0, 1 and 3, eight
 // cases took 1.06, 1.01 and 1 times as long; 6 did no better.
 inline constexpr size_t kLopsidedAddsPerPair = 3;
-// Fills are divided until each thread has this many tasks. Two threads get one each. On 16
-// simulated threads, 1.3 and 3 took up to 5% longer.
-inline constexpr size_t kFillTasksPerThread = 2, kLeastFillTask = 4000;
-// Work is counted in adds. In profiles, clearing and bounding a pair took about this many.
-inline constexpr size_t kAddsPerPair = 4;
-// The same for fetching a row, and for a thin entry, whose place has to be loaded.
+// Work is counted in adds. A thread is worth its share of a batch of fills if that has this many.
+inline constexpr size_t kLeastFillTask = 4000;
+// In profiles, clearing and bounding a pair took about this many, and so did clearing and merging
+// one for another part of the rows. That also takes one more loop.
+inline constexpr double kAddsPerPair = 3, kAddsPerLaterPair = 3, kAddsPerLoop = 2000;
+// Reading a row, in a table that fits in the cache or not.
+inline constexpr double kAddsPerNearRow = 5, kAddsPerFarRow = 15;
+// The same in the choice of a refill, and for a thin entry, whose place has to be loaded.
 inline constexpr size_t kAddsPerRow = 2, kAddsPerEntry = 2;
+// A thread may get this much more or less than its share, if that saves a cut.
+inline constexpr double kLoadTolerance = 0.05;
+inline constexpr int kCompletionsPerThread = 2;
 // Looking a panel's lanes up costs a third more for each, so it pays once a quarter can be skipped.
 inline constexpr double kMostWantedShare = 0.75;
-// Reading a row again for another slice costs as much as clearing and merging this many pairs for
-// another part. From 0.5 to 5 did alike.
-inline constexpr double kSliceRowInPairs = 2;
-// A fill that is this much more than a whole number of tasks gets another slice.
-inline constexpr double kShareForAnotherSlice = 0.3;
 inline constexpr size_t kFilledRowsAhead = 24;  // 20 to 80 did alike
 // A row's offsets are worked out this many rows before they are used. With eight lanes or fewer it
 // is four times as many, which saves a tenth.
@@ -240,6 +240,10 @@ inline constexpr double kSiftCost = 6, kFarSiftCost = 20, kStretchCost = 150;
 // Picks are divided until each thread has this many tasks, of at least this many nanoseconds.
 // Two threads get half as many.
 inline constexpr double kPickTasksPerThread = 3, kLeastPickTime = 3000;
+// The same for narrowing, where two threads get one task each.
+inline constexpr double kNarrowingTasksPerThread = 2;
+// The limits on the parts of a pick's rows.
+inline constexpr size_t kLeastPartRows = 500, kMostPartsPerThread = 1;
 // Stretches are narrowed if a batch has more open rows than this, and than this share of the table.
 // That takes about as long as keeping the rows. On 1M rows, a share of 0.03 took 5 MB more.
 inline constexpr size_t kFewOpenRows = 10'000;

@@ -35,9 +35,8 @@ double pick_time(PickSize size, PickWay way, size_t cache_bytes) {
                          : kFarPickCost);
 }
 
-// Holds an estimate within the limits, unless the choice is forced to one of them.
-size_t within(Choice choice, size_t estimate, size_t least, size_t most) {
-  return decide_amount(choice, std::clamp(estimate, least, most), least, most);
+size_t most_parts(size_t rows, int threads) {
+  return std::min<size_t>(rows / kLeastPartRows + 1, kMostPartsPerThread * threads);
 }
 
 }  // namespace
@@ -212,8 +211,8 @@ bool CostModel::is_lopsided(size_t adds, size_t parent_pairs) const {
 }
 
 bool CostModel::refills(size_t rows, size_t columns, double refinement_time) {
-  const double adds = (rows + kRefillRowsPerRoot * std::sqrt(rows) + kRefillLeastRows) *
-                      panel_adds_per_row(columns);
+  const double adds =
+      (rows + kRefillRowsPerRoot * std::sqrt(rows) + kRefillLeastRows) * (columns + kAddsPerRow);
   return decide(Choice::kRefill, refinement_time > kRefillCost * adds);
 }
 
@@ -234,38 +233,8 @@ uint32_t CostModel::most_bins(size_t columns) const {
 
 double CostModel::bin_time() const { return kBinCost * (alone() ? 1 : kSentBinFactor); }
 
-size_t CostModel::thin_adds_per_row(size_t entries_per_row) {
-  return kAddsPerEntry * entries_per_row + kAddsPerRow;
-}
-size_t CostModel::panel_adds_per_row(size_t columns) { return columns + kAddsPerRow; }
-
-size_t CostModel::fill_time(FillSize size) { return size.adds + kAddsPerPair * size.pairs; }
-
-size_t CostModel::fill_task_time(size_t batch_time, int threads) {
-  return std::max<size_t>(batch_time / (threads > 2 ? kFillTasksPerThread * threads : threads),
-                          kLeastFillTask);
-}
-
-// Each further part has pairs to clear and merge, and each further slice reads the rows again. For
-// a given number of tasks, that adds up to least where the two costs are equal.
-size_t CostModel::row_parts(FillSize size, size_t task_time, size_t blocks) const {
-  const double tasks = std::min<double>(static_cast<double>(fill_time(size)) / task_time, threads_);
-  const double parts = std::sqrt(tasks * kSliceRowInPairs * size.rows / size.pairs);
-  // The fills of a batch share the room for further parts as they share the threads.
-  const double room = 1 + tasks / threads_ * limits_.threads / (kBytesPerBin * size.pairs);
-  size_t wanted = std::lround(std::min({parts, tasks, std::floor(room)}));
-  // Where this fill needs all threads, parts that divide them evenly leave none over.
-  if (wanted > 1 && tasks == threads_) wanted = threads_ / ((threads_ + wanted - 1) / wanted);
-  return within(Choice::kManyRowParts, wanted, 1, std::min(blocks, threads_));
-}
-
-size_t CostModel::column_slices(FillSize size, size_t parts, size_t task_time, size_t lanes,
-                                int threads) {
-  const double wanted =
-      static_cast<double>(fill_time(size)) / (task_time * parts) + 1 - kShareForAnotherSlice;
-  const size_t slices =
-      std::min<size_t>(static_cast<size_t>(wanted), (threads + parts - 1) / parts);
-  return within(Choice::kManyColumnSlices, slices, 1, lanes);
+FillCosts CostModel::fills(size_t table_rows) const {
+  return {threads_, limits_.threads, rows_fit(table_rows, core_cache_bytes())};
 }
 
 bool CostModel::fetches_ahead(size_t bytes) {
@@ -327,10 +296,12 @@ bool CostModel::narrows(OpenSize size) const {
 int CostModel::zoomed_shift(int shift) { return std::max(shift - kZoomBits, 0); }
 
 std::pair<size_t, size_t> CostModel::narrowing_tasks(double share, size_t bytes_per_part,
-                                                     size_t segments, int threads) const {
-  const size_t tasks = std::max<size_t>(1, std::lround(share * threads));
+                                                     size_t rows, int threads) const {
+  const double all_tasks = threads > 2 ? kNarrowingTasksPerThread * threads : threads;
+  const size_t tasks = std::max(1.0, std::ceil(share * all_tasks - kLoadTolerance));
   const size_t room = 1 + share * limits_.threads / (bytes_per_part + 1);
-  const size_t parts = within(Choice::kManyNarrowingParts, std::min(tasks, room), 1, segments);
+  const size_t parts =
+      within(Choice::kManyNarrowingParts, std::min(tasks, room), 1, most_parts(rows, threads));
   return {parts, (tasks + parts - 1) / parts};
 }
 
@@ -348,11 +319,10 @@ bool CostModel::keeps_picked_rows(double picked_rows, size_t all_rows, int threa
 
 bool CostModel::keeps_scratch(size_t rows) const { return rows <= scratch_rows(); }
 
-size_t CostModel::pick_parts(double time, double batch_time, size_t segments, int threads) {
+size_t CostModel::pick_parts(double time, double batch_time, size_t rows, int threads) {
   const double tasks = kPickTasksPerThread * (threads > 2 ? threads : 1);
   const double task_time = std::max(batch_time / tasks, kLeastPickTime);
-  const size_t wanted = threads == 1 ? 1 : static_cast<size_t>(time / task_time) + 1;
-  return within(Choice::kManyPickParts, wanted, 1, segments);
+  return within(Choice::kManyPickParts, time / task_time + 1, 1, most_parts(rows, threads));
 }
 
 bool CostModel::sifts_rows(size_t rows, int earlier_siftings) {

@@ -10,14 +10,10 @@
 #include <utility>
 
 #include "tuning/constants.h"
+#include "tuning/fill_costs.h"
 #include "tuning/sharing_choice.h"
 
 namespace exactgbm {
-
-// Some columns of a histogram, to be filled from some rows.
-struct FillSize {
-  size_t rows, adds, pairs;
-};
 
 // A node that is waiting to be split.
 struct SubtreeSize {
@@ -133,15 +129,7 @@ class CostModel {
   // Joint. What one more bin costs, in the time of refinement.
   double bin_time() const;
 
-  static size_t thin_adds_per_row(size_t entries_per_row);
-  static size_t panel_adds_per_row(size_t columns);
-  static size_t fill_time(FillSize size);
-  // The time of a task, if a batch of fills is to keep this many threads busy.
-  static size_t fill_task_time(size_t batch_time, int threads);
-  // Into how many parts of its row blocks, or slices of its columns, a fill is divided.
-  size_t row_parts(FillSize size, size_t task_time, size_t blocks) const;
-  static size_t column_slices(FillSize size, size_t parts, size_t task_time, size_t lanes,
-                              int threads);
+  FillCosts fills(size_t table_rows) const;
   // Whether to prefetch when reading scattered rows of an array of this size.
   static bool fetches_ahead(size_t bytes);
   static bool skips_lanes(size_t wanted_lanes, size_t lanes);
@@ -165,14 +153,14 @@ class CostModel {
   // Joint. The bins of a zoom, where those of the histogram have 2^shift codes.
   static int zoomed_shift(int shift);
   // The parts of its rows and the slices of its columns, for a node with this share of the work.
-  std::pair<size_t, size_t> narrowing_tasks(double share, size_t bytes_per_part, size_t segments,
+  std::pair<size_t, size_t> narrowing_tasks(double share, size_t bytes_per_part, size_t rows,
                                             int threads) const;
   // How many of a node's rows are tested at a time.
   size_t narrowed_tile_rows(PickWay way) const;
   static bool keeps_picked_rows(double picked_rows, size_t all_rows, int threads);
   // Whether each thread may hold on to the room for this many picked rows.
   bool keeps_scratch(size_t rows) const;
-  static size_t pick_parts(double time, double batch_time, size_t segments, int threads);
+  static size_t pick_parts(double time, double batch_time, size_t rows, int threads);
   static bool sifts_rows(size_t rows, int earlier_siftings);
   static uint32_t sifting_bins(size_t rows, size_t parts);
   bool sifts_in_parts(size_t rows) const;

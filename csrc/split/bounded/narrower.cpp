@@ -41,7 +41,7 @@ void Narrower::zoom_in(Record& record) {
   record.first_pair = std::exchange(used_pairs_, used_pairs_ + record.pairs);
   picks_.clear();
   list_picks(shard_, codes_, open, open.stretches, /*together=*/true, picks_);
-  for (const Pick& pick : picks_) record.nanoseconds += pick.time(shard_);
+  for (const Pick& pick : picks_) record.nanoseconds += pick.nanoseconds;
 }
 
 // A slice has whole columns, and about its share of the pairs.
@@ -49,7 +49,7 @@ void Narrower::plan_tasks(Record& record, double batch_nanoseconds) {
   const OpenNode& open = *record.open;
   const auto [parts, slices] = shard_.costs.narrowing_tasks(
       record.nanoseconds / batch_nanoseconds, record.pairs * sizeof(GradientPair),
-      open.node->own_rows.segments.size(), shard_.pool.active_threads());
+      open.node->own_rows.count, shard_.pool.active_threads());
   record.parts = parts;
   record.first_later_pair = std::exchange(used_pairs_, used_pairs_ + (parts - 1) * record.pairs);
   const auto slice_of = [&, count = slices](const OpenColumn& column) {
@@ -60,9 +60,14 @@ void Narrower::plan_tasks(Record& record, double batch_nanoseconds) {
                                              columns.back().zoom.stretches().end());
     const size_t first_pick = picks_.size();
     list_picks(shard_, codes_, open, stretches, /*together=*/true, picks_);
+    double nanoseconds = 0;
+    for (const Pick& pick : std::span(picks_).subspan(first_pick))
+      nanoseconds += pick.nanoseconds / record.parts;
     for (size_t part = 0; part < record.parts; ++part)
-      tasks_.push_back({&record, columns, first_pick, picks_.size(), part});
+      tasks_.push_back({&record, columns, first_pick, picks_.size(), part, nanoseconds});
   });
+  if (parts == 1) return;
+  for (const OpenColumn& column : record.columns) merges_.emplace_back(&record, &column);
 }
 
 GradientPair* Narrower::pairs_of(const Record& record, size_t part) const {
@@ -78,7 +83,8 @@ void Narrower::add_rows(const Task& task, Picker& picker) const {
   for (const auto& [zoom, first_pair] : task.columns)
     std::fill_n(pairs + first_pair, zoom.pairs(), GradientPair{});
   const size_t tile = shard_.costs.narrowed_tile_rows(picks[0].way);
-  for (const auto segment : open.node->own_rows.part(task.part, task.record->parts)) {
+  const auto part = RowsPart::of(open.node->own_rows, task.part, task.record->parts);
+  part.for_each_segment([&](std::span<RowIndex> segment) {
     for (size_t first = 0; first < segment.size(); first += tile) {
       const auto rows = segment.subspan(first, std::min(tile, segment.size() - first));
       const OpenColumn* column = task.columns.data();
@@ -89,12 +95,14 @@ void Narrower::add_rows(const Task& task, Picker& picker) const {
       };
       for (const Pick& pick : picks) picker.find_near({&rows, 1}, pick.stretches, pick.way, add);
     }
-  }
+  });
 }
 
-void Narrower::add_later_parts(const Record& record) const {
-  for (size_t part = 1; part < record.parts; ++part)
-    fill_kernels().add(pairs_of(record, 0), pairs_of(record, part), record.pairs);
+void Narrower::add_later_parts(const Record& record, const OpenColumn& column) const {
+  for (size_t part = 1; part < record.parts; ++part) {
+    fill_kernels().add(pairs_of(record, 0) + column.first_pair,
+                       pairs_of(record, part) + column.first_pair, column.zoom.pairs());
+  }
 }
 
 // Raises the node's cutoff, leaves the live bins in the scanner, and returns whether there are any.
@@ -141,14 +149,18 @@ void Narrower::narrow(std::span<OpenNode> nodes) {
   const size_t first_pairs = used_pairs_;
   picks_.clear();
   tasks_.clear();
+  merges_.clear();
   for (Record& record : records_) plan_tasks(record, nanoseconds);
+  std::ranges::sort(tasks_, std::greater(), &Task::nanoseconds);
   const Loan<GradientPair> pairs(arena_, used_pairs_);
   pairs_ = pairs.data();
 
-  shard_.run(nanoseconds, tasks_.size(),
-             [&](size_t index, int thread) { add_rows(tasks_[index], benches_[thread].picker); });
-  shard_.run(used_pairs_ - first_pairs, records_.size(),
-             [&](size_t index, int) { add_later_parts(records_[index]); });
+  shard_.run_in_order(nanoseconds, tasks_.size(), [&](size_t index, int thread) {
+    add_rows(tasks_[index], benches_[thread].picker);
+  });
+  shard_.run(used_pairs_ - first_pairs, merges_.size(), [&](size_t index, int) {
+    add_later_parts(*merges_[index].first, *merges_[index].second);
+  });
   sum_over_shards({pairs_, first_pairs}, shard_.peers);
   shard_.run(first_pairs, records_.size(),
              [&](size_t index, int thread) { find_stretches(records_[index], benches_[thread]); });

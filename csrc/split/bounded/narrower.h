@@ -42,6 +42,7 @@ class Narrower {
     const Record* record;
     std::span<const OpenColumn> columns;
     size_t first_pick, end_pick, part;
+    double nanoseconds;
   };
 
   void choose_nodes(std::span<OpenNode> nodes);
@@ -49,7 +50,7 @@ class Narrower {
   void plan_tasks(Record& record, double batch_nanoseconds);
   GradientPair* pairs_of(const Record& record, size_t part) const;
   void add_rows(const Task& task, Picker& picker) const;
-  void add_later_parts(const Record& record) const;
+  void add_later_parts(const Record& record, const OpenColumn& column) const;
   bool scan(const Record& record, const OpenColumn& column, const Stretch& stretch,
             Workbench& bench) const;
   void find_stretches(Record& record, Workbench& bench) const;
@@ -61,7 +62,8 @@ class Narrower {
   std::vector<Record> records_;
   std::vector<Pick> picks_;
   std::vector<Task> tasks_;
-  GradientPair* pairs_ = nullptr;  // on loan during a call
+  std::vector<std::pair<const Record*, const OpenColumn*>> merges_;  // those with several parts
+  GradientPair* pairs_ = nullptr;                                    // on loan during a call
   size_t used_pairs_ = 0;
 };
 

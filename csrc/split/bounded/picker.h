@@ -31,9 +31,10 @@ class Picker {
 
   // Calls visit(stretch, rows) with the value, g and h of the rows in each stretch.
   template <class Visit>
-  void pick(Segments segments, std::span<const Stretch> stretches, PickWay way,
-            const Visit& visit) {
-    find_near(segments, stretches, way,
+  void pick(RowsPart rows, std::span<const Stretch> stretches, PickWay way, const Visit& visit) {
+    segments_.clear();
+    rows.for_each_segment([&](std::span<RowIndex> segment) { segments_.push_back(segment); });
+    find_near(segments_, stretches, way,
               [&](std::span<const Stretch> own, std::span<const RowIndex> near) {
                 read_values(near, own[0].feature);
                 for (const Stretch& stretch : own) visit(stretch, gather(near, stretch));
@@ -54,6 +55,7 @@ class Picker {
 
   const Shard& shard_;
   const Codes& codes_;
+  std::vector<std::span<RowIndex>> segments_;
   Buffer<RowIndex> in_panel_, near_;
   Buffer<uint32_t> hits_;  // like in_panel_
   size_t in_panel_count_ = 0;

@@ -3,14 +3,19 @@
 #include "partition/key_kernels.h"
 
 namespace exactgbm {
+namespace {
 
-double Pick::time(const Shard& shard) const {
-  const SearchNode& node = *open->node;
+Pick timed_pick(const Shard& shard, const OpenNode& open, std::span<const Stretch> stretches,
+                PickWay way, size_t columns) {
+  const SearchNode& node = *open.node;
   const double own_share = static_cast<double>(node.own_rows.count) / node.rows;
-  return CostModel::picking_time({node.own_rows.count, shard.columns.rows(), columns}, way) +
-         CostModel::sifting_time(shard.tree.all_rows, own_share * open->rows_in(stretches),
-                                 stretches.size());
+  return {&open, stretches, way,
+          CostModel::picking_time({node.own_rows.count, shard.columns.rows(), columns}, way) +
+              CostModel::sifting_time(shard.tree.all_rows, own_share * open.rows_in(stretches),
+                                      stretches.size())};
 }
+
+}  // namespace
 
 void list_picks(const Shard& shard, const Codes& codes, const OpenNode& open,
                 std::span<const Stretch> stretches, bool together, std::vector<Pick>& picks) {
@@ -31,8 +36,9 @@ void list_picks(const Shard& shard, const Codes& codes, const OpenNode& open,
     const bool has_keys = codes.keyed[in_panel[0].feature];
     const PickWay way = CostModel::pick_way(size, together, has_keys, key_kernels().combs_quickly);
     if (way == PickWay::kComb || way == PickWay::kCodes)
-      return picks.push_back({&open, in_panel, way, columns});
-    for_each_column(in_panel, [&](auto own) { picks.push_back({&open, own, way, 1}); });
+      return picks.push_back(timed_pick(shard, open, in_panel, way, columns));
+    for_each_column(in_panel,
+                    [&](auto own) { picks.push_back(timed_pick(shard, open, own, way, 1)); });
   });
 }
 

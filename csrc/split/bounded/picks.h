@@ -10,10 +10,7 @@ struct Pick {
   const OpenNode* open;
   std::span<const Stretch> stretches;
   PickWay way;
-  size_t columns;
-
-  // The nanoseconds that this shard needs to pick the rows and sift them.
-  double time(const Shard& shard) const;
+  double nanoseconds;  // that this shard needs to pick the rows and sift them
 };
 
 // Appends the picks for some of a node's stretches. Each has one column, unless `together`.

@@ -57,15 +57,19 @@ void Refiner::plan(std::span<const OpenNode> nodes) {
   for (const OpenNode& open : nodes)
     list_picks(shard_, codes_, open, open.stretches, may_part, picks_);
   nanoseconds_ = postponed_nanoseconds_ = 0;
-  for (const Pick& whole : picks_) nanoseconds_ += whole.time(shard_);
+  for (const Pick& whole : picks_) nanoseconds_ += whole.nanoseconds;
   tasks_.clear();
   postponed_.clear();
   lists_.clear();
   for (const Pick& whole : picks_) {
-    const size_t segments = may_part ? whole.open->node->own_rows.segments.size() : 1;
-    add_parts(whole, segments == 1 ? 1
-                                   : CostModel::pick_parts(whole.time(shard_), nanoseconds_,
-                                                           segments, threads));
+    const size_t rows = whole.open->node->own_rows.count;
+    add_parts(whole, may_part && threads > 1
+                         ? CostModel::pick_parts(whole.nanoseconds, nanoseconds_, rows, threads)
+                         : 1);
+  }
+  if (threads > 1) {
+    std::ranges::sort(tasks_, std::greater(),
+                      [](const Task& task) { return task.nanoseconds / task.parts; });
   }
   if (postponed_.empty()) return;
   for (Worker& worker : workers_) {
@@ -99,7 +103,7 @@ void Refiner::pick(Task& task, int thread) {
          thread);
   };
   const NodeRows& rows = task.open->node->own_rows;
-  bench.picker.pick(rows.part(task.part, task.parts), task.stretches, task.way, take);
+  bench.picker.pick(RowsPart::of(rows, task.part, task.parts), task.stretches, task.way, take);
 }
 
 std::span<const Refiner::List> Refiner::lists_of(const Postponed& postponed) const {
@@ -171,8 +175,8 @@ void Refiner::free_large_scratch() {
 
 size_t Refiner::refine(std::span<const OpenNode> nodes) {
   plan(nodes);
-  shard_.run(nanoseconds_, tasks_.size(),
-             [&](size_t index, int thread) { pick(tasks_[index], thread); });
+  shard_.run_in_order(nanoseconds_, tasks_.size(),
+                      [&](size_t index, int thread) { pick(tasks_[index], thread); });
   if (!postponed_.empty()) shard_.costs.exchanges() ? finish_jointly(nodes) : finish_alone();
   size_t rows = 0;
   for (const Task& task : tasks_) {

@@ -1,94 +1,158 @@
 #include "split/histogram/fill_schedule.h"
 
 #include <algorithm>
+#include <cmath>
+#include <utility>
 
 namespace exactgbm {
 
-FillTask FillSchedule::slice_of(FillTask task, size_t slice, size_t slices, double place) const {
-  task.place = place;
-  if (task.begin < codes_.thin_columns) {
-    const size_t columns = task.end;
-    task.begin = columns * slice / slices;
-    task.end = columns * (slice + 1) / slices;
-  } else {
-    const size_t first = codes_.columns[task.begin].lane, lanes = most_slices(task);
-    task.begin = codes_.lanes[first + lanes * slice / slices].first;
-    task.end = codes_.lanes[first + lanes * (slice + 1) / slices - 1].end;
-  }
-  return task;
+// A row's thin entries are listed together, so they count as one lane.
+size_t FillSchedule::lanes_in(const Strip& strip) const {
+  if (is_thin(strip)) return 1;
+  return codes_.columns[strip.end - 1].lane + 1 - codes_.columns[strip.begin].lane;
 }
 
-void FillSchedule::list_wholes(std::span<const FillJob> jobs) {
-  wholes_.clear();
-  nanoseconds_ = 0;
-  const size_t thin_entries = codes_.thin_entries_per_row(shard_.columns.rows());
-  for (size_t job = 0; job < jobs.size(); ++job) {
-    const size_t rows = jobs[job].source().count;
-    const auto add = [&](size_t begin, size_t end, size_t adds_per_row) {
-      const size_t pairs = jobs[job].histogram().range_of(begin, end).count;
-      wholes_.push_back({{job, begin, end}, {rows, rows * adds_per_row, pairs}});
-      nanoseconds_ += CostModel::fill_time(wholes_.back().size);
-    };
-    if (codes_.thin_columns > 0) {
-      add(0, codes_.thin_columns, CostModel::thin_adds_per_row(thin_entries));
-    }
+PairRange FillSchedule::pairs_in(const Strip& strip) const {
+  return jobs_[strip.job].histogram().range_of(strip.begin, strip.end);
+}
+
+FillSize FillSchedule::size_of(const Strip& strip) const {
+  const FillJob& job = jobs_[strip.job];
+  const size_t adds_per_row =
+      is_thin(strip)
+          ? FillCosts::thin_adds_per_row(codes_.thin_entries_per_row(shard_.columns.rows()))
+          : lanes_in(strip);
+  return {job.source().count, adds_per_row, pairs_in(strip).count, job.derived != nullptr};
+}
+
+Strip FillSchedule::strip_of(size_t job, size_t begin, size_t end) const {
+  return {job, begin, end, begin < end ? costs_.time(size_of({job, begin, end})) : 0};
+}
+
+// Takes about this share of the work off the front of a strip, and at least one lane.
+Strip FillSchedule::take_lanes(Strip& strip, double share) const {
+  const auto time_until = [&](size_t end) {
+    return FillCosts::lanes_time(size_of({strip.job, strip.begin, end}));
+  };
+  const double wanted = share * time_until(strip.end);
+  size_t end = end_of_lane(strip.begin);
+  for (double time = time_until(end); end < strip.end; end = end_of_lane(end)) {
+    const double longer = time_until(end_of_lane(end));
+    if (std::exchange(time, longer) + longer >= 2 * wanted) break;
+  }
+  const Strip taken = strip_of(strip.job, strip.begin, end);
+  strip = strip_of(strip.job, end, strip.end);
+  return taken;
+}
+
+void FillSchedule::list_strips() {
+  strips_.clear();
+  for (size_t job = 0; job < jobs_.size(); ++job) {
+    if (codes_.thin_columns > 0) strips_.push_back(strip_of(job, 0, codes_.thin_columns));
     for (const Panel& panel : codes_.panels) {
-      add(codes_.lanes[panel.first].first, codes_.lanes[panel.first + panel.width - 1].end,
-          CostModel::panel_adds_per_row(panel.width));
+      strips_.push_back(strip_of(job, codes_.lanes[panel.first].first,
+                                 codes_.lanes[panel.first + panel.width - 1].end));
     }
   }
+  nanoseconds_ = 0;
+  for (const Strip& strip : strips_) nanoseconds_ += strip.time;
 }
 
-// A row's thin entries are listed together, so they cannot be sliced.
-size_t FillSchedule::most_slices(const FillTask& task) const {
-  if (task.begin < codes_.thin_columns) return 1;
-  return codes_.columns[task.end - 1].lane + 1 - codes_.columns[task.begin].lane;
+// A strip for several threads is best cut both ways, and its lanes are cut first.
+void FillSchedule::slice_long_strips(size_t threads) {
+  for (size_t index = 0, count = strips_.size(); index < count; ++index) {
+    Strip rest = strips_[index];
+    size_t slices = costs_.slices(size_of(rest), rest.time / nanoseconds_, threads, lanes_in(rest));
+    if (slices == 1) continue;
+    strips_[index] = take_lanes(rest, 1.0 / slices);
+    while (rest.begin < rest.end) strips_.push_back(take_lanes(rest, 1.0 / --slices));
+  }
 }
 
-// A thread starts on the parts that cover its own blocks.
-void FillSchedule::add_tasks(const Whole& whole, size_t task_time) {
-  FillTask task = whole.task;
-  const size_t slices = CostModel::column_slices(whole.size, task.parts, task_time,
-                                                 most_slices(task), shard_.pool.active_threads());
-  for (; task.part < task.parts; ++task.part) {
-    for (size_t slice = 0; slice < slices; ++slice) {
-      tasks_.push_back(
-          slice_of(task, slice, slices, (task.part + (slice + 0.5) / slices) / task.parts));
+void FillSchedule::add_task(const FillTask& task, double time) {
+  tasks_.push_back(task);
+  std::ranges::pop_heap(loads_, std::greater());
+  loads_.back() += time;
+  std::ranges::push_heap(loads_, std::greater());
+}
+
+void FillSchedule::place(Strip strip) {
+  while (strip.begin < strip.end) {
+    const FillSize size = size_of(strip);
+    if (lanes_in(strip) == 1 || !costs_.cuts_lanes(size, least_load())) return place_parts(strip);
+    const double time = strip.time;
+    const Strip taken = take_lanes(strip, least_load().room / time);
+    // The time of reading the rows again is in nobody's share.
+    add_task({taken, 0, 0, size.rows}, time - strip.time);
+  }
+}
+
+void FillSchedule::place_parts(Strip strip) {
+  const FillSize size = size_of(strip);
+  const size_t most_parts = costs_.most_parts(size, strip.time / (level_ * loads_.size()));
+  const size_t first_task = tasks_.size();
+  size_t part = 0, first_row = 0;
+  for (double left = strip.time; left > 0; ++part) {
+    const double own = FillCosts::part_time(size, left, least_load(), most_parts - part);
+    left -= own;
+    const size_t end_row = size.rows - static_cast<size_t>(size.rows * (left / strip.time));
+    add_task({strip, part, std::exchange(first_row, end_row), end_row}, own);
+  }
+  strip.parts = part;
+  strip.first_later_pair = later_pairs_;
+  strip.later_stride = (size.pairs + 7) / 8 * 8;  // so that parts share no cache line
+  later_pairs_ += (strip.parts - 1) * strip.later_stride;
+  for (Strip& task : std::span(tasks_).subspan(first_task)) task = strip;
+}
+
+// Thin columns can be completed one by one, and a bundle only as a whole.
+void FillSchedule::slice_completion(const Strip& whole, size_t slices) {
+  const PairRange all = pairs_in(whole);
+  for (Strip rest = whole; rest.begin < rest.end; --slices) {
+    Strip slice = rest;
+    const size_t wanted = pairs_in(rest).count / slices;
+    for (slice.end = slice.begin; slice.end < rest.end;) {
+      slice.end = is_thin(whole) ? slice.end + 1 : end_of_lane(slice.end);
+      if (pairs_in(slice).count >= wanted) break;
     }
+    slice.first_later_pair += pairs_in(slice).first - all.first;
+    slice.time = whole.time * pairs_in(slice).count / all.count;
+    completions_.push_back(slice);
+    rest.begin = slice.end;
   }
 }
 
-void FillSchedule::add_completions(const FillTask& task) {
-  const size_t most = task.begin < codes_.thin_columns ? task.end : most_slices(task);
-  const size_t slices = std::min<size_t>(most, shard_.pool.active_threads());
-  for (size_t slice = 0; slice < slices; ++slice) {
-    completions_.push_back(slice_of(task, slice, slices, (slice + 0.5) / slices));
+void FillSchedule::list_completions(bool all_wait) {
+  strips_.clear();
+  double time = 0;
+  for (const FillTask& task : tasks_) {
+    if (task.part > 0 || (task.parts == 1 && !all_wait)) continue;
+    time += strips_.emplace_back(task).time = FillCosts::completion_time(size_of(task), task.parts);
   }
+  completions_.clear();
+  const int threads = shard_.pool.active_threads();
+  for (const Strip& whole : strips_)
+    slice_completion(whole, FillCosts::completion_slices(whole.time / time, threads));
+  std::ranges::sort(completions_, std::greater(), &Strip::time);
 }
 
 void FillSchedule::plan(std::span<const FillJob> jobs, bool all_wait) {
-  list_wholes(jobs);
-  const size_t task_time = CostModel::fill_task_time(nanoseconds_, shard_.pool.active_threads());
-
-  // Every task of a job has as many parts as its largest wants.
-  parts_.assign(jobs.size(), 1);
-  for (const auto& [task, size] : wholes_) {
-    if (jobs[task.job].sibling) continue;
-    const size_t blocks = jobs[task.job].source().segments.size();
-    const size_t wanted = shard_.costs.row_parts(size, task_time, blocks);
-    parts_[task.job] = std::max(parts_[task.job], wanted);
-  }
-
+  jobs_ = jobs;
+  list_strips();
   tasks_.clear();
-  completions_.clear();
-  for (Whole& whole : wholes_) {
-    whole.task.parts = parts_[whole.task.job];
-    if (whole.task.parts > 1 || all_wait) add_completions(whole.task);
-    add_tasks(whole, task_time);
+  later_pairs_ = 0;
+  const size_t threads = FillCosts::threads_for(nanoseconds_, shard_.pool.active_threads());
+  if (threads == 1) {
+    for (const Strip& strip : strips_) tasks_.push_back({strip, 0, 0, size_of(strip).rows});
+  } else {
+    slice_long_strips(threads);
+    std::ranges::sort(strips_, std::greater(), &Strip::time);
+    level_ = 0;
+    for (const Strip& strip : strips_) level_ += strip.time / threads;
+    loads_.assign(threads, 0);
+    for (const Strip& strip : strips_) place(strip);
   }
-  if (shard_.pool.active_threads() == 1) return;
-  std::ranges::stable_sort(tasks_, {}, &FillTask::place);
-  std::ranges::stable_sort(completions_, {}, &FillTask::place);
+  list_completions(all_wait);
 }
 
 }  // namespace exactgbm

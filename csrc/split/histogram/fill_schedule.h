@@ -4,48 +4,69 @@
 
 namespace exactgbm {
 
-// Some columns of a job, whole lanes of a panel or all the thin ones, and one part of its row
-// blocks.
-struct FillTask {
+// Some columns of a job: whole lanes of a panel, or thin columns.
+struct Strip {
   size_t job;
   size_t begin, end;
-  size_t part = 0, parts = 1;
-  double place = 0.5;  // from 0 to 1: which thread should start on it
+  double time = 0;
+  // If its rows are cut into parts, each but the first has *later pairs* of its own. Those of the
+  // second start here, and the others follow at this distance.
+  size_t parts = 1, first_later_pair = 0, later_stride = 0;
 };
 
-// Shares a batch of fills out between threads: by node, by panel, and then by *parts* of the rows,
-// each with a histogram of its own, or by *slices* of a panel's columns.
+// A strip, and one part of the rows that its job reads.
+struct FillTask : Strip {
+  size_t part = 0, first_row = 0, end_row = 0;
+};
+
+// Shares a batch of fills out, so that all threads finish together.
+//
+// The longest strip goes to the thread with the least work so far, and so on. One that would take a
+// thread past its share is cut to fit, where that costs least: between its lanes, so that the rows
+// are read again, or between its rows, so that there are more pairs to clear and add up.
 class FillSchedule {
  public:
-  FillSchedule(const Shard& shard, const Codes& codes) : shard_(shard), codes_(codes) {}
+  FillSchedule(const Shard& shard, const Codes& codes)
+      : shard_(shard), codes_(codes), costs_(shard.costs.fills(shard.columns.rows())) {}
 
   // If `all_wait`, no task completes its own columns, even if it has all their rows.
   void plan(std::span<const FillJob> jobs, bool all_wait);
 
+  // Both are in the order in which they should start.
   std::span<const FillTask> tasks() const { return tasks_; }
   // The columns that are completed in a later loop.
-  std::span<const FillTask> completions() const { return completions_; }
-  size_t parts_of(size_t job) const { return parts_[job]; }
+  std::span<const Strip> completions() const { return completions_; }
+
+  size_t later_pairs() const { return later_pairs_; }
   size_t nanoseconds() const { return nanoseconds_; }
 
  private:
-  struct Whole {
-    FillTask task;
-    FillSize size;
-  };
+  bool is_thin(const Strip& strip) const { return strip.begin < codes_.thin_columns; }
+  size_t lanes_in(const Strip& strip) const;
+  PairRange pairs_in(const Strip& strip) const;
+  FillSize size_of(const Strip& strip) const;
+  Strip strip_of(size_t job, size_t begin, size_t end) const;
+  size_t end_of_lane(size_t column) const { return codes_.lanes[codes_.columns[column].lane].end; }
+  Strip take_lanes(Strip& strip, double share) const;
 
-  void list_wholes(std::span<const FillJob> jobs);
-  void add_tasks(const Whole& whole, size_t task_time);
-  FillTask slice_of(FillTask task, size_t slice, size_t slices, double place) const;
-  size_t most_slices(const FillTask& task) const;
-  void add_completions(const FillTask& task);
+  void list_strips();
+  void slice_long_strips(size_t threads);
+  ThreadLoad least_load() const { return {level_, level_ - loads_.front()}; }
+  void add_task(const FillTask& task, double time);
+  void place(Strip strip);
+  void place_parts(Strip strip);
+  void slice_completion(const Strip& whole, size_t slices);
+  void list_completions(bool all_wait);
 
   const Shard& shard_;
   const Codes& codes_;
-  std::vector<Whole> wholes_;
-  std::vector<FillTask> tasks_, completions_;
-  std::vector<size_t> parts_;
-  size_t nanoseconds_ = 0;
+  const FillCosts costs_;
+  std::span<const FillJob> jobs_;
+  std::vector<Strip> strips_, completions_;
+  std::vector<FillTask> tasks_;
+  std::vector<double> loads_;  // of the threads: a heap, with the least in front
+  double level_ = 0;           // the load that all should reach
+  size_t later_pairs_ = 0, nanoseconds_ = 0;
 };
 
 }  // namespace exactgbm

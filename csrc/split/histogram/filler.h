@@ -23,25 +23,17 @@ class Filler {
   void fill(std::span<const FillJob> jobs, const Done& done);
 
  private:
-  // Where a job's parts lie in `later_pairs_`. The first part is the job's own histogram.
-  struct LaterParts {
-    size_t first, pairs;
-  };
-
-  // Returns how many pairs they have.
-  size_t lay_out_later_parts(std::span<const FillJob> jobs);
-  GradientPair* pairs_of_part(const FillJob& job, size_t place, size_t part) const;
+  GradientPair* pairs_of_part(const FillJob& job, const Strip& strip, size_t part) const;
   void add_rows(const FillJob& job, const FillTask& task) const;
-  void add_later_parts(const FillJob& job, const FillTask& task) const;
+  void add_later_parts(const FillJob& job, const Strip& strip) const;
   void add_other_shards(std::span<const FillJob> jobs);
-  void add_implicit_runs(const FillJob& job, const FillTask& task) const;
-  void complete(const FillJob& job, const FillTask& task, const Done& done, int thread) const;
+  void add_implicit_runs(const FillJob& job, const Strip& strip) const;
+  void complete(const FillJob& job, const Strip& strip, const Done& done, int thread) const;
 
   const Shard& shard_;
   const Codes& codes_;
   Arena& arena_;
   FillSchedule schedule_;
-  std::vector<LaterParts> later_parts_;  // by job
   GradientPair* later_pairs_ = nullptr;  // on loan during a batch
   JointSum joint_sum_;
 };

@@ -28,7 +28,7 @@ PanelFill describe(const Panel& panel, size_t first_lane, std::span<const Lane> 
   fill.codes = panel.codes.data() + (first_lane - panel.first);
   fill.stride = panel.stride;
   fill.lanes = lanes.size();
-  fill.pairs = &pairs[start];
+  fill.pairs = pairs;
   fill.centre = histogram.centre;
   fill.fetches_ahead = CostModel::fetches_ahead(panel.codes.size_bytes());
   for (size_t lane = 0; lane < lanes.size(); ++lane) {
@@ -47,8 +47,8 @@ PanelFill describe(const Panel& panel, size_t first_lane, std::span<const Lane> 
 
 // Takes off one digit after another, the highest first, and folds the joint pairs of the rest.
 void add_joint_pairs(const Codes& codes, const Lane& lane, const Histogram& histogram,
-                     GradientPair* pairs) {
-  GradientPair* joint = &pairs[window_of(lane, histogram).offset];
+                     GradientPair* joint) {
+  const uint32_t start = window_of(lane, histogram).offset;
   size_t rest = lane.joint_pairs;
   for (size_t column = lane.end; column-- > lane.first;) {
     const CodedColumn& coded = codes.columns[column];
@@ -60,7 +60,7 @@ void add_joint_pairs(const Codes& codes, const Lane& lane, const Histogram& hist
       // The node has no rows outside its window, unless that has no bins.
       const uint32_t bin = digit - window.first;
       const bool present = digit < coded.codes && bin < window.bins;
-      pairs[window.offset + (present ? bin : missing_bin(window.bins))] += sum;
+      joint[window.offset - start + (present ? bin : missing_bin(window.bins))] += sum;
     }
   }
 }
@@ -68,23 +68,24 @@ void add_joint_pairs(const Codes& codes, const Lane& lane, const Histogram& hist
 }  // namespace
 
 void fill_lanes(const Codes& codes, size_t begin, size_t end, const Histogram& histogram,
-                GradientPair* pairs, std::span<const std::span<RowIndex>> segments,
-                const GradientPair* gradients, double factor) {
+                GradientPair* pairs, RowsPart rows, const GradientPair* gradients, double factor) {
   const size_t first = codes.columns[begin].lane;
   const auto lanes = std::span(codes.lanes).subspan(first, codes.columns[end - 1].lane + 1 - first);
   const PanelFill fill = describe(codes.panel_of(begin), first, lanes, histogram, pairs);
   if (fill.wanted_lanes == 0) return;
+  const auto pairs_of = [&](const Lane& lane) {
+    return pairs + (window_of(lane, histogram).offset - window_of(lanes[0], histogram).offset);
+  };
   for (const Lane& lane : lanes) {
     if (!lane.is_bundle() || factor > 0) continue;  // a fresh fill has cleared them
-    std::memset(&pairs[window_of(lane, histogram).offset], 0,
-                lane.joint_pairs * sizeof(GradientPair));
+    std::memset(pairs_of(lane), 0, lane.joint_pairs * sizeof(GradientPair));
   }
-  for (const auto rows : segments) {
-    fill_kernels().fill_panel(fill, gradients, factor, rows.data(), rows.size());
-  }
+  rows.for_each_segment([&](std::span<const RowIndex> some) {
+    fill_kernels().fill_panel(fill, gradients, factor, some.data(), some.size());
+  });
   for (const Lane& lane : lanes) {
     if (lane.is_bundle() && is_wanted(lane, histogram))
-      add_joint_pairs(codes, lane, histogram, pairs);
+      add_joint_pairs(codes, lane, histogram, pairs_of(lane));
   }
 }
 

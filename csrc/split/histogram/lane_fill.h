@@ -5,10 +5,9 @@
 
 namespace exactgbm {
 
-// Adds rows, with their gradients times `factor`, to the columns [begin, end) of `pairs`, which are
-// laid out as the histogram's. Those are whole lanes of one panel.
+// Adds rows, with their gradients times `factor`, to the columns [begin, end), which are whole
+// lanes of one panel. `pairs` holds those columns alone, laid out as in the histogram.
 void fill_lanes(const Codes& codes, size_t begin, size_t end, const Histogram& histogram,
-                GradientPair* pairs, std::span<const std::span<RowIndex>> segments,
-                const GradientPair* gradients, double factor);
+                GradientPair* pairs, RowsPart rows, const GradientPair* gradients, double factor);
 
 }  // namespace exactgbm

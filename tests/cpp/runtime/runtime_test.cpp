@@ -49,6 +49,17 @@ TEST(ThreadPool, RunsEveryTaskOnceAndSurvivesAnException) {
   }
 }
 
+TEST(ThreadPool, RunsEveryTaskOnceWhenTheyAreDealtRound) {
+  for (int threads : {2, 7, 70}) {
+    ThreadPool pool(threads);
+    for (size_t count : {0, 1, 6, 7, 8, 63, 65, 200}) {
+      std::vector<int> visits(count);
+      pool.run_in_order(threads, count, [&](size_t index, int) { ++visits[index]; });
+      EXPECT_EQ(visits, std::vector<int>(count, 1));
+    }
+  }
+}
+
 // How many threads take part in a loop whose tasks wait, up to `patience`, for all seven to begin.
 size_t threads_that_meet(ThreadPool& pool, std::chrono::milliseconds patience) {
   std::mutex mutex;

@@ -1,0 +1,81 @@
+#include "tuning/fill_costs.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "tuning/choice.h"
+#include "tuning/constants.h"
+
+namespace exactgbm {
+
+using namespace tuning;
+
+namespace {
+
+double row_cut_time(FillSize size) { return kAddsPerLaterPair * size.pairs + kAddsPerLoop; }
+
+// Both pieces must be longer than the cut costs, and than the estimates are likely to be off by.
+bool is_worth_cutting(double time, ThreadLoad load, double cost) {
+  return std::min(load.room, time - load.room) > cost + kLoadTolerance * load.level;
+}
+
+}  // namespace
+
+FillCosts::FillCosts(size_t threads, size_t spare_bytes, bool rows_are_cached)
+    : threads_(threads),
+      spare_bytes_(spare_bytes),
+      row_time_(rows_are_cached ? kAddsPerNearRow : kAddsPerFarRow) {}
+
+size_t FillCosts::thin_adds_per_row(size_t entries_per_row) {
+  return kAddsPerEntry * entries_per_row;
+}
+
+double FillCosts::lanes_time(FillSize size) {
+  return size.rows * size.adds_per_row + kAddsPerPair * (1 + size.derives) * size.pairs;
+}
+
+double FillCosts::time(FillSize size) const { return lanes_time(size) + row_time_ * size.rows; }
+
+size_t FillCosts::threads_for(double batch_time, int threads) {
+  return within(Choice::kShareLoop, batch_time / kLeastFillTask, 1, threads);
+}
+
+// The fills of a batch share the spare bytes as they share the time.
+size_t FillCosts::most_parts(FillSize size, double share) const {
+  const double later_parts = share * spare_bytes_ / (kBytesPerBin / 2 * size.pairs);
+  return within(Choice::kManyRowParts, std::lround(1 + later_parts), 1, threads_);
+}
+
+// For a given number of tasks, the cuts cost least where both kinds cost the same.
+size_t FillCosts::slices(FillSize size, double share, size_t threads, size_t lanes) const {
+  const double tasks = share * threads;
+  const double cheapest = std::sqrt(tasks * row_cut_time(size) / (row_time_ * size.rows + 1));
+  const double wanted = std::max(cheapest, tasks / most_parts(size, share));
+  return within(Choice::kManyColumnSlices, std::lround(std::min(wanted, std::floor(tasks))), 1,
+                lanes);
+}
+
+// Whole lanes miss the thread's room by a quarter of one on average, and by half at most.
+bool FillCosts::cuts_lanes(FillSize size, ThreadLoad load) const {
+  const double cost = row_time_ * size.rows, lane = lanes_time(size) / size.adds_per_row;
+  const bool pays = is_worth_cutting(time(size), load, cost + lane / 2);
+  return decide(Choice::kCutLanes, pays && cost + lane / 4 < row_cut_time(size));
+}
+
+// What is far too long for one thread is cut even if none has room.
+double FillCosts::part_time(FillSize size, double left, ThreadLoad load, size_t most_parts) {
+  const bool pays = is_worth_cutting(left, load, row_cut_time(size));
+  if (most_parts == 1 || !decide(Choice::kCutRows, pays || left > 2 * load.level)) return left;
+  return std::max(left / most_parts, pays ? load.room : std::min(load.level, left / 2));
+}
+
+double FillCosts::completion_time(FillSize size, size_t parts) {
+  return size.pairs * (kAddsPerPair * (1 + size.derives) + kAddsPerLaterPair / 2 * (parts - 1));
+}
+
+size_t FillCosts::completion_slices(double share, int threads) {
+  const int tasks = threads > 2 ? kCompletionsPerThread * threads : threads;
+  return std::max<size_t>(1, std::lround(share * tasks));
+}
+
+}  // namespace exactgbm

@@ -1,0 +1,48 @@
+// The part of the cost model that shares fills out between threads. Times are counted in adds.
+#pragma once
+
+#include <cstddef>
+
+namespace exactgbm {
+
+// Some columns of a histogram, to be filled from some rows.
+struct FillSize {
+  size_t rows, adds_per_row, pairs;
+  bool derives;  // whether the sibling's pairs follow by subtraction
+};
+
+// The work of the thread that has least so far.
+struct ThreadLoad {
+  double level;  // what all threads should reach
+  double room;   // what this one lacks of that
+};
+
+class FillCosts {
+ public:
+  // All parts but the first of each fill must fit their pairs into `spare_bytes`.
+  FillCosts(size_t threads, size_t spare_bytes, bool rows_are_cached);
+
+  static size_t thin_adds_per_row(size_t entries_per_row);
+  // The time of a fill's columns, and the same with that of reading its rows.
+  static double lanes_time(FillSize size);
+  double time(FillSize size) const;
+  static size_t threads_for(double batch_time, int threads);
+
+  // For a fill with this share of its batch's time: into how many parts its rows may be cut, and
+  // into how many slices its lanes are cut before that.
+  size_t most_parts(FillSize size, double share) const;
+  size_t slices(FillSize size, double share, size_t threads, size_t lanes) const;
+  // Whether a thread takes only some of a fill's lanes.
+  bool cuts_lanes(FillSize size, ThreadLoad load) const;
+  // How much it takes of the time that is `left`, if it takes only some of the rows.
+  static double part_time(FillSize size, double left, ThreadLoad load, size_t most_parts);
+
+  static double completion_time(FillSize size, size_t parts);
+  static size_t completion_slices(double share, int threads);
+
+ private:
+  size_t threads_, spare_bytes_;
+  double row_time_;
+};
+
+}  // namespace exactgbm
