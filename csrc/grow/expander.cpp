@@ -29,21 +29,45 @@ GrowingNode& Expander::start(TreeRules& rules, const GradientPair* gradients) {
   return root;
 }
 
+// Only a solo search can take a node whose rows are packed.
+bool Expander::is_packed(const GrowingNode& node) const {
+  return node.own_rows.segments.size() < rows_.partition().blocks();
+}
+
+// While they are too few to keep the threads busy, small nodes fill the gaps between large ones.
+void Expander::share_small_nodes() {
+  const auto shared = std::ranges::partition(
+      small_, [&](TaskTrees::Task task) { return is_packed(*static_cast<GrowingNode*>(task)); });
+  for (TaskTrees::Task task : shared) large_.push_back(static_cast<GrowingNode*>(task));
+  small_.erase(shared.begin(), shared.end());
+}
+
+// As many of the last large nodes as the search has room for.
+std::span<GrowingNode* const> Expander::next_batch() {
+  size_t count = 1;
+  for (double full = search_.share_of_batch(*large_.back()); count < large_.size(); ++count) {
+    full += search_.share_of_batch(*large_[large_.size() - 1 - count]);
+    if (full > 1) break;
+  }
+  return std::span(large_).last(count);
+}
+
 void Expander::expand(std::span<GrowingNode* const> nodes, TreeRules& rules, bool search_children,
                       const GoesOn& goes_on) {
   large_.clear();
   small_.clear();
   const auto add = [&](GrowingNode* node) {
-    // Only a solo search can take a node whose rows are packed.
-    const bool solo = node->own_rows.segments.size() < rows_.partition().blocks() ||
-                      search_.goes_solo(*node, rules.params().max_leaves > 0);
+    const bool solo = is_packed(*node) || search_.goes_solo(*node, rules.params().max_leaves > 0);
     solo ? small_.push_back(node) : large_.push_back(node);
   };
   std::ranges::for_each(nodes, add);
-  while (!large_.empty()) {
-    const size_t count = std::min(large_.size(), search_.batch_size(*large_.back()));
-    const auto children = shared_.split(std::span(large_).last(count), rules, search_children);
-    large_.resize(large_.size() - count);
+  while (true) {
+    if (CostModel::are_few_for_solos(small_.size(), rows_.shard().pool.active_threads()))
+      share_small_nodes();
+    if (large_.empty()) break;
+    const auto batch = next_batch();
+    const auto children = shared_.split(batch, rules, search_children);
+    large_.resize(large_.size() - batch.size());
     for (GrowingNode* child : children) {
       if (goes_on(*child)) add(child);
     }

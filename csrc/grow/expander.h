@@ -37,6 +37,9 @@ class Expander {
     Splitter splitter;
   };
 
+  bool is_packed(const GrowingNode& node) const;
+  void share_small_nodes();
+  std::span<GrowingNode* const> next_batch();
   void expand_solo(TreeRules& rules, bool search_children, const GoesOn& goes_on);
 
   TreeRows& rows_;

@@ -75,8 +75,8 @@ class Search {
   virtual void find_splits(std::span<const Family> families) = 0;
   // Says that a node will not be split.
   virtual void release(SearchNode& /*node*/) {}
-  // How many nodes like this one are best split together.
-  virtual size_t batch_size(const SearchNode& /*node*/) { return SIZE_MAX; }
+  // The nodes that are best split together have shares that add up to 1.
+  virtual double share_of_batch(const SearchNode& /*node*/) const { return 0; }
   // The column of a feature, if it has keys that rows can be divided by.
   virtual const CodedColumn* keyed(FeatureIndex /*feature*/) const { return nullptr; }
 

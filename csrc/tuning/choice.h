@@ -35,12 +35,13 @@ enum class Choice {
   kShareHistogramMemory,  // between threads?
   kManyRowParts,
   kManyColumnSlices,
-  kCutLanes,    // of a fill, so that it fits a thread's share?
-  kCutRows,     // for the same reason?
-  kFetchAhead,  // while filling?
-  kSkipLanes,   // look up the columns to fill, and not fill all of the panel?
-  kGoSolo,      // leave a node to one thread?
-  kPackRows,    // of such a node into one segment?
+  kCutLanes,         // of a fill, so that it fits a thread's share?
+  kCutRows,          // for the same reason?
+  kFetchAhead,       // while filling?
+  kSkipLanes,        // look up the columns to fill, and not fill all of the panel?
+  kShareSmallNodes,  // that could go solo?
+  kGoSolo,           // leave a node to one thread?
+  kPackRows,         // of such a node into one segment?
   kLargeScanBlocks,
   kWideGaps,     // within a stretch
   kComb,         // the keys of all rows?

@@ -69,6 +69,8 @@ inline constexpr double kFirstGuessOfEfficiency = 0.55;
 inline constexpr double kSoloShare = 0.7, kBestFirstSoloShare = 0.1;
 // So does a node with less work than this. From 30,000 to 200,000 did alike.
 inline constexpr size_t kLeastSharedAdds = 80'000, kOtherAddsPerRow = 8, kHistogramBytesPerAdd = 8;
+// But nodes go solo only once this many wait for each thread beyond two.
+inline constexpr double kSoloNodesPerThread = 1;
 // These limit a solo thread's scratch memory, and say how many histograms it must have room for.
 inline constexpr size_t kMostSoloRows = 1 << 18, kSoloHistograms = 4;
 // A solo node's rows are packed, unless they lie in few segments or long ones.
@@ -205,10 +207,12 @@ inline constexpr size_t kLeastFillTask = 4000;
 // In profiles, clearing and bounding a pair took about this many, and so did clearing and merging
 // one for another part of the rows. That also takes one more loop.
 inline constexpr double kAddsPerPair = 3, kAddsPerLaterPair = 3, kAddsPerLoop = 2000;
-// Reading a row, in a table that fits in the cache or not.
-inline constexpr double kAddsPerNearRow = 5, kAddsPerFarRow = 15;
-// The same in the choice of a refill, and for a thin entry, whose place has to be loaded.
+// The same for fetching a row, and for a thin entry, whose place has to be loaded.
 inline constexpr size_t kAddsPerRow = 2, kAddsPerEntry = 2;
+// A scattered row costs this much more, once the table's gradients would fill this many caches.
+inline constexpr double kAddsPerScatteredRow = 12, kFarCaches = 8;
+// An add costs this much more once the pairs would fill this many caches.
+inline constexpr double kSpilledAddCost = 0.6, kSpilledCaches = 2, kBytesPerPair = 16;
 // A thread may get this much more or less than its share, if that saves a cut.
 inline constexpr double kLoadTolerance = 0.05;
 inline constexpr int kCompletionsPerThread = 2;
@@ -242,6 +246,7 @@ inline constexpr double kSiftCost = 6, kFarSiftCost = 20, kStretchCost = 150;
 inline constexpr double kPickTasksPerThread = 3, kLeastPickTime = 3000;
 // The same for narrowing, where two threads get one task each.
 inline constexpr double kNarrowingTasksPerThread = 2;
+inline constexpr size_t kMergedPairsPerTask = 256;
 // The limits on the parts of a pick's rows.
 inline constexpr size_t kLeastPartRows = 500, kMostPartsPerThread = 1;
 // Stretches are narrowed if a batch has more open rows than this, and than this share of the table.

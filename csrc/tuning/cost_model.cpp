@@ -145,6 +145,11 @@ bool CostModel::goes_solo(SubtreeSize size, int threads) const {
   return decide(Choice::kGoSolo, fits && small);
 }
 
+// Two threads lose more by meeting than by waiting.
+bool CostModel::are_few_for_solos(size_t nodes, int threads) {
+  return nodes > 0 && decide(Choice::kShareSmallNodes, nodes < kSoloNodesPerThread * (threads - 2));
+}
+
 bool CostModel::packs_rows(size_t rows, size_t segments) {
   return segments > 1 &&
          decide(Choice::kPackRows, segments > kFewSegments && rows < kLongSegmentRows * segments);
@@ -198,12 +203,12 @@ bool CostModel::splits_ahead(bool likely, int ahead, int room) const {
   return ahead < room + helpers && decide(Choice::kSplitAhead, likely && ahead < most);
 }
 
-size_t CostModel::batch_size(size_t histogram_bytes, bool any_uncoded) const {
+size_t CostModel::batch_bytes(bool any_uncoded) const {
   // Each batch pays for the exchanges, and for a pass over the uncoded columns.
   const bool cheap = alone() && !any_uncoded;
   const size_t bytes =
       cheap ? std::min(core_cache_bytes() * threads_, limits_.threads / 2) : limits_.histograms / 4;
-  return within(Choice::kLargeBatch, bytes / histogram_bytes, 1, SIZE_MAX);
+  return within(Choice::kLargeBatch, bytes, 1, SIZE_MAX);
 }
 
 bool CostModel::is_lopsided(size_t adds, size_t parent_pairs) const {
@@ -234,7 +239,7 @@ uint32_t CostModel::most_bins(size_t columns) const {
 double CostModel::bin_time() const { return kBinCost * (alone() ? 1 : kSentBinFactor); }
 
 FillCosts CostModel::fills(size_t table_rows) const {
-  return {threads_, limits_.threads, rows_fit(table_rows, core_cache_bytes())};
+  return {threads_, limits_.threads, table_rows};
 }
 
 bool CostModel::fetches_ahead(size_t bytes) {

@@ -89,6 +89,8 @@ class CostModel {
   static bool is_brief(size_t nanoseconds);
   // Joint. Whether a node is left to one thread.
   bool goes_solo(SubtreeSize size, int threads) const;
+  // Whether this many such nodes had better be shared after all.
+  static bool are_few_for_solos(size_t nodes, int threads);
   static bool packs_rows(size_t rows, size_t segments);
   // How many of these independent trainings run side by side, each on its share of the threads.
   size_t teams(size_t trainings, size_t cells) const;
@@ -113,8 +115,8 @@ class CostModel {
 
   // ---- Histograms
 
-  // Joint. How many nodes to split together, if each histogram has this many bytes.
-  size_t batch_size(size_t histogram_bytes, bool any_uncoded) const;
+  // Joint. How large the histograms of the nodes that are split together may be.
+  size_t batch_bytes(bool any_uncoded) const;
   // Joint. Whether a smaller child gets few bins of its own, although its rows must then be read
   // again to take them out of the parent's histogram. Only a shard on its own can do that.
   bool is_lopsided(size_t adds, size_t parent_pairs) const;

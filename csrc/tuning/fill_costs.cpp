@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "tuning/caches.h"
 #include "tuning/choice.h"
 #include "tuning/constants.h"
 
@@ -21,20 +22,28 @@ bool is_worth_cutting(double time, ThreadLoad load, double cost) {
 
 }  // namespace
 
-FillCosts::FillCosts(size_t threads, size_t spare_bytes, bool rows_are_cached)
+FillCosts::FillCosts(size_t threads, size_t spare_bytes, size_t table_rows)
     : threads_(threads),
       spare_bytes_(spare_bytes),
-      row_time_(rows_are_cached ? kAddsPerNearRow : kAddsPerFarRow) {}
+      per_table_row_(1.0 / std::max<size_t>(table_rows, 1)),
+      per_spilling_pair_(kBytesPerPair / (kSpilledCaches * core_cache_bytes())),
+      scattered_row_time_(
+          kAddsPerScatteredRow *
+          std::min(1.0, table_rows * kHotBytesPerRow / (kFarCaches * core_cache_bytes()))) {}
 
 size_t FillCosts::thin_adds_per_row(size_t entries_per_row) {
   return kAddsPerEntry * entries_per_row;
 }
 
-double FillCosts::lanes_time(FillSize size) {
-  return size.rows * size.adds_per_row + kAddsPerPair * (1 + size.derives) * size.pairs;
+// Rows that lie close together are fetched ahead by the processor, and share cache lines.
+double FillCosts::rows_time(FillSize size) const {
+  return size.rows * (kAddsPerRow + scattered_row_time_ * (1 - size.rows * per_table_row_));
 }
 
-double FillCosts::time(FillSize size) const { return lanes_time(size) + row_time_ * size.rows; }
+double FillCosts::lanes_time(FillSize size) const {
+  const double add = 1 + kSpilledAddCost * std::min(1.0, size.pairs * per_spilling_pair_);
+  return size.rows * size.adds_per_row * add + kAddsPerPair * (1 + size.derives) * size.pairs;
+}
 
 size_t FillCosts::threads_for(double batch_time, int threads) {
   return within(Choice::kShareLoop, batch_time / kLeastFillTask, 1, threads);
@@ -42,22 +51,22 @@ size_t FillCosts::threads_for(double batch_time, int threads) {
 
 // The fills of a batch share the spare bytes as they share the time.
 size_t FillCosts::most_parts(FillSize size, double share) const {
-  const double later_parts = share * spare_bytes_ / (kBytesPerBin / 2 * size.pairs);
+  const double later_parts = share * spare_bytes_ / (kBytesPerPair * size.pairs);
   return within(Choice::kManyRowParts, std::lround(1 + later_parts), 1, threads_);
 }
 
 // For a given number of tasks, the cuts cost least where both kinds cost the same.
 size_t FillCosts::slices(FillSize size, double share, size_t threads, size_t lanes) const {
   const double tasks = share * threads;
-  const double cheapest = std::sqrt(tasks * row_cut_time(size) / (row_time_ * size.rows + 1));
-  const double wanted = std::max(cheapest, tasks / most_parts(size, share));
+  const double cheapest = std::sqrt(tasks * row_cut_time(size) / (rows_time(size) + 1));
+  const double wanted = std::max(cheapest, std::ceil(tasks / most_parts(size, share)));
   return within(Choice::kManyColumnSlices, std::lround(std::min(wanted, std::floor(tasks))), 1,
                 lanes);
 }
 
 // Whole lanes miss the thread's room by a quarter of one on average, and by half at most.
 bool FillCosts::cuts_lanes(FillSize size, ThreadLoad load) const {
-  const double cost = row_time_ * size.rows, lane = lanes_time(size) / size.adds_per_row;
+  const double cost = rows_time(size), lane = lanes_time(size) / size.adds_per_row;
   const bool pays = is_worth_cutting(time(size), load, cost + lane / 2);
   return decide(Choice::kCutLanes, pays && cost + lane / 4 < row_cut_time(size));
 }

@@ -20,12 +20,12 @@ struct ThreadLoad {
 class FillCosts {
  public:
   // All parts but the first of each fill must fit their pairs into `spare_bytes`.
-  FillCosts(size_t threads, size_t spare_bytes, bool rows_are_cached);
+  FillCosts(size_t threads, size_t spare_bytes, size_t table_rows);
 
   static size_t thin_adds_per_row(size_t entries_per_row);
   // The time of a fill's columns, and the same with that of reading its rows.
-  static double lanes_time(FillSize size);
-  double time(FillSize size) const;
+  double lanes_time(FillSize size) const;
+  double time(FillSize size) const { return lanes_time(size) + rows_time(size); }
   static size_t threads_for(double batch_time, int threads);
 
   // For a fill with this share of its batch's time: into how many parts its rows may be cut, and
@@ -41,8 +41,10 @@ class FillCosts {
   static size_t completion_slices(double share, int threads);
 
  private:
+  double rows_time(FillSize size) const;
+
   size_t threads_, spare_bytes_;
-  double row_time_;
+  double per_table_row_, per_spilling_pair_, scattered_row_time_;
 };
 
 }  // namespace exactgbm

@@ -158,8 +158,8 @@ void BoundedSearch::count_work(const OpenNode& open) {
   });
 }
 
-size_t BoundedSearch::batch_size(const SearchNode& node) {
-  return shard_.costs.batch_size(node.histogram_bytes, !codes_->uncoded.empty());
+double BoundedSearch::share_of_batch(const SearchNode& node) const {
+  return 1.0 * node.histogram_bytes / shard_.costs.batch_bytes(!codes_->uncoded.empty());
 }
 
 bool BoundedSearch::goes_solo(const SearchNode& node, bool best_first) const {

@@ -27,7 +27,7 @@ class BoundedSearch : public Search {
   void begin_tree() override;
   void find_splits(std::span<const Family> families) override;
   void release(SearchNode& node) override { store_.give_back(node.histogram); }
-  size_t batch_size(const SearchNode& node) override;
+  double share_of_batch(const SearchNode& node) const override;
   const CodedColumn* keyed(FeatureIndex feature) const override { return codes_->keyed[feature]; }
   bool goes_solo(const SearchNode& node, bool best_first) const override;
   Search* solo(int thread, const Shard& own) override;

@@ -66,8 +66,8 @@ void Narrower::plan_tasks(Record& record, double batch_nanoseconds) {
     for (size_t part = 0; part < record.parts; ++part)
       tasks_.push_back({&record, columns, first_pick, picks_.size(), part, nanoseconds});
   });
-  if (parts == 1) return;
-  for (const OpenColumn& column : record.columns) merges_.emplace_back(&record, &column);
+  for (size_t first = 0; parts > 1 && first < record.pairs; first += tuning::kMergedPairsPerTask)
+    merges_.emplace_back(&record, first);
 }
 
 GradientPair* Narrower::pairs_of(const Record& record, size_t part) const {
@@ -98,11 +98,10 @@ void Narrower::add_rows(const Task& task, Picker& picker) const {
   });
 }
 
-void Narrower::add_later_parts(const Record& record, const OpenColumn& column) const {
-  for (size_t part = 1; part < record.parts; ++part) {
-    fill_kernels().add(pairs_of(record, 0) + column.first_pair,
-                       pairs_of(record, part) + column.first_pair, column.zoom.pairs());
-  }
+void Narrower::add_later_parts(const Record& record, size_t first) const {
+  const size_t count = std::min(tuning::kMergedPairsPerTask, record.pairs - first);
+  for (size_t part = 1; part < record.parts; ++part)
+    fill_kernels().add(pairs_of(record, 0) + first, pairs_of(record, part) + first, count);
 }
 
 // Raises the node's cutoff, leaves the live bins in the scanner, and returns whether there are any.
@@ -159,7 +158,7 @@ void Narrower::narrow(std::span<OpenNode> nodes) {
     add_rows(tasks_[index], benches_[thread].picker);
   });
   shard_.run(used_pairs_ - first_pairs, merges_.size(), [&](size_t index, int) {
-    add_later_parts(*merges_[index].first, *merges_[index].second);
+    add_later_parts(*merges_[index].first, merges_[index].second);
   });
   sum_over_shards({pairs_, first_pairs}, shard_.peers);
   shard_.run(first_pairs, records_.size(),

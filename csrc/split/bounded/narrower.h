@@ -50,7 +50,7 @@ class Narrower {
   void plan_tasks(Record& record, double batch_nanoseconds);
   GradientPair* pairs_of(const Record& record, size_t part) const;
   void add_rows(const Task& task, Picker& picker) const;
-  void add_later_parts(const Record& record, const OpenColumn& column) const;
+  void add_later_parts(const Record& record, size_t first) const;
   bool scan(const Record& record, const OpenColumn& column, const Stretch& stretch,
             Workbench& bench) const;
   void find_stretches(Record& record, Workbench& bench) const;
@@ -62,8 +62,8 @@ class Narrower {
   std::vector<Record> records_;
   std::vector<Pick> picks_;
   std::vector<Task> tasks_;
-  std::vector<std::pair<const Record*, const OpenColumn*>> merges_;  // those with several parts
-  GradientPair* pairs_ = nullptr;                                    // on loan during a call
+  std::vector<std::pair<const Record*, size_t>> merges_;  // with their first pair
+  GradientPair* pairs_ = nullptr;                         // on loan during a call
   size_t used_pairs_ = 0;
 };
 

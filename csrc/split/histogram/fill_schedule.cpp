@@ -25,14 +25,14 @@ FillSize FillSchedule::size_of(const Strip& strip) const {
   return {job.source().count, adds_per_row, pairs_in(strip).count, job.derived != nullptr};
 }
 
-Strip FillSchedule::strip_of(size_t job, size_t begin, size_t end) const {
-  return {job, begin, end, begin < end ? costs_.time(size_of({job, begin, end})) : 0};
+void FillSchedule::estimate(Strip& strip) const {
+  strip.time = strip.begin < strip.end ? costs_.time(size_of(strip)) : 0;
 }
 
 // Takes about this share of the work off the front of a strip, and at least one lane.
 Strip FillSchedule::take_lanes(Strip& strip, double share) const {
   const auto time_until = [&](size_t end) {
-    return FillCosts::lanes_time(size_of({strip.job, strip.begin, end}));
+    return costs_.lanes_time(size_of({strip.job, strip.begin, end}));
   };
   const double wanted = share * time_until(strip.end);
   size_t end = end_of_lane(strip.begin);
@@ -40,29 +40,37 @@ Strip FillSchedule::take_lanes(Strip& strip, double share) const {
     const double longer = time_until(end_of_lane(end));
     if (std::exchange(time, longer) + longer >= 2 * wanted) break;
   }
-  const Strip taken = strip_of(strip.job, strip.begin, end);
-  strip = strip_of(strip.job, end, strip.end);
+  Strip taken = strip;
+  taken.end = strip.begin = end;
+  estimate(taken);
+  estimate(strip);
   return taken;
 }
 
 void FillSchedule::list_strips() {
   strips_.clear();
   for (size_t job = 0; job < jobs_.size(); ++job) {
-    if (codes_.thin_columns > 0) strips_.push_back(strip_of(job, 0, codes_.thin_columns));
+    if (codes_.thin_columns > 0) strips_.push_back({job, 0, codes_.thin_columns});
     for (const Panel& panel : codes_.panels) {
-      strips_.push_back(strip_of(job, codes_.lanes[panel.first].first,
-                                 codes_.lanes[panel.first + panel.width - 1].end));
+      strips_.push_back(
+          {job, codes_.lanes[panel.first].first, codes_.lanes[panel.first + panel.width - 1].end});
     }
   }
   nanoseconds_ = 0;
-  for (const Strip& strip : strips_) nanoseconds_ += strip.time;
+  for (Strip& strip : strips_) {
+    estimate(strip);
+    nanoseconds_ += strip.time;
+  }
 }
 
 // A strip for several threads is best cut both ways, and its lanes are cut first.
 void FillSchedule::slice_long_strips(size_t threads) {
   for (size_t index = 0, count = strips_.size(); index < count; ++index) {
+    const FillSize size = size_of(strips_[index]);
+    const double share = strips_[index].time / nanoseconds_;
+    strips_[index].most_parts = costs_.most_parts(size, share);
     Strip rest = strips_[index];
-    size_t slices = costs_.slices(size_of(rest), rest.time / nanoseconds_, threads, lanes_in(rest));
+    size_t slices = costs_.slices(size, share, threads, lanes_in(rest));
     if (slices == 1) continue;
     strips_[index] = take_lanes(rest, 1.0 / slices);
     while (rest.begin < rest.end) strips_.push_back(take_lanes(rest, 1.0 / --slices));
@@ -89,11 +97,10 @@ void FillSchedule::place(Strip strip) {
 
 void FillSchedule::place_parts(Strip strip) {
   const FillSize size = size_of(strip);
-  const size_t most_parts = costs_.most_parts(size, strip.time / (level_ * loads_.size()));
   const size_t first_task = tasks_.size();
   size_t part = 0, first_row = 0;
   for (double left = strip.time; left > 0; ++part) {
-    const double own = FillCosts::part_time(size, left, least_load(), most_parts - part);
+    const double own = FillCosts::part_time(size, left, least_load(), strip.most_parts - part);
     left -= own;
     const size_t end_row = size.rows - static_cast<size_t>(size.rows * (left / strip.time));
     add_task({strip, part, std::exchange(first_row, end_row), end_row}, own);

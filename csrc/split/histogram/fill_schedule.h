@@ -9,6 +9,7 @@ struct Strip {
   size_t job;
   size_t begin, end;
   double time = 0;
+  size_t most_parts = 1;
   // If its rows are cut into parts, each but the first has *later pairs* of its own. Those of the
   // second start here, and the others follow at this distance.
   size_t parts = 1, first_later_pair = 0, later_stride = 0;
@@ -45,7 +46,7 @@ class FillSchedule {
   size_t lanes_in(const Strip& strip) const;
   PairRange pairs_in(const Strip& strip) const;
   FillSize size_of(const Strip& strip) const;
-  Strip strip_of(size_t job, size_t begin, size_t end) const;
+  void estimate(Strip& strip) const;
   size_t end_of_lane(size_t column) const { return codes_.lanes[codes_.columns[column].lane].end; }
   Strip take_lanes(Strip& strip, double share) const;
 
