@@ -35,8 +35,9 @@ enum class Choice {
   kShareHistogramMemory,  // between threads?
   kManyRowParts,
   kManyColumnSlices,
-  kCutLanes,         // of a fill, so that it fits a thread's share?
-  kCutRows,          // for the same reason?
+  kCutLanes,  // of a fill, so that it fits a thread's share?
+  kCutRows,   // for the same reason?
+  kLargeScratchpad,
   kFetchAhead,       // while filling?
   kSkipLanes,        // look up the columns to fill, and not fill all of the panel?
   kShareSmallNodes,  // that could go solo?

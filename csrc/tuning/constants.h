@@ -33,6 +33,8 @@ inline constexpr size_t kOwnHistograms = 32, kLeastSharedHistogramBytes = 32 << 
 inline constexpr size_t kLeastThreadBytes = 12 << 20;
 inline constexpr double kThreadBytesPerCell = 0.4;
 inline constexpr size_t kScratchBytesPerRow = 80, kLeastScratchRows = 2048;
+// What the scratchpads of all threads own, and what each owns at least.
+inline constexpr size_t kScratchpadBytes = 512 << 10, kLeastScratchpadBytes = 16 << 10;
 inline constexpr size_t kSortingBytesPerRecord = 16, kCodingBytesPerRow = 2, kCodingBytes = 3 << 20;
 // After coding more cells than this, the heap is trimmed. That may take a few milliseconds.
 inline constexpr size_t kMostCellsUntrimmed = 8 << 20;

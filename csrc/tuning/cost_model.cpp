@@ -322,6 +322,11 @@ bool CostModel::keeps_picked_rows(double picked_rows, size_t all_rows, int threa
   return decide(Choice::kKeepPickedRows, picked_rows <= share * all_rows + kFewKeptRows);
 }
 
+size_t CostModel::scratchpad_bytes() const {
+  return within(Choice::kLargeScratchpad, kScratchpadBytes / threads_, kLeastScratchpadBytes,
+                kScratchpadBytes);
+}
+
 bool CostModel::keeps_scratch(size_t rows) const { return rows <= scratch_rows(); }
 
 size_t CostModel::pick_parts(double time, double batch_time, size_t rows, int threads) {

@@ -160,6 +160,7 @@ class CostModel {
   // How many of a node's rows are tested at a time.
   size_t narrowed_tile_rows(PickWay way) const;
   static bool keeps_picked_rows(double picked_rows, size_t all_rows, int threads);
+  size_t scratchpad_bytes() const;
   // Whether each thread may hold on to the room for this many picked rows.
   bool keeps_scratch(size_t rows) const;
   static size_t pick_parts(double time, double batch_time, size_t rows, int threads);

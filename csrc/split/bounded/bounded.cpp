@@ -11,9 +11,12 @@ std::shared_ptr<BinBudget> new_budget(const Codes& codes, const CostModel& costs
   return std::make_shared<BinBudget>(codes.columns.size(), costs.most_bins(many_valued));
 }
 
-std::vector<Workbench> new_benches(const Shard& shard, const Codes& codes, size_t count) {
+std::vector<Workbench> new_benches(const Shard& shard, const Codes& codes, Arena& arena,
+                                   size_t count) {
   std::vector<Workbench> benches;
-  while (benches.size() < count) benches.push_back({{shard, codes}});
+  benches.reserve(count);
+  while (benches.size() < count)
+    benches.push_back({{shard, codes}, {arena, shard.costs.scratchpad_bytes()}});
   return benches;
 }
 
@@ -36,7 +39,7 @@ BoundedSearch::BoundedSearch(const Shard& shard, std::shared_ptr<const Codes> co
       budget_(leads ? leads->budget_ : new_budget(*codes_, shard.costs)),
       arena_(leads ? leads->arena_ : std::make_shared<Arena>()),
       stores_(leads ? leads->solos_.size() : 1),
-      own_benches_(new_benches(shard, *codes_, leads ? 0 : shard.pool.threads())),
+      own_benches_(new_benches(shard, *codes_, *arena_, leads ? 0 : shard.pool.threads())),
       benches_(leads ? leads->benches_.subspan(thread, 1) : own_benches_),
       bin_costs_(codes_->columns.size(), shard.costs),
       store_(*arena_, shard.costs),
@@ -51,6 +54,7 @@ BoundedSearch::BoundedSearch(const Shard& shard, std::shared_ptr<const Codes> co
 
 void BoundedSearch::begin_tree() {
   arena_->clear();
+  for (Workbench& bench : benches_) bench.pad.forget();
   store_.begin_tree();
   budget_->take(bin_costs_);
   for (const auto& solo : solos_) {

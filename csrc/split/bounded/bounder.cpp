@@ -70,9 +70,8 @@ double Bounder::scan_bins(const SearchNode& node, size_t column, double cutoff, 
   const std::span<const LiveBin> live = scanner.live();
   for (const LiveBin& bin : live) reach = std::max(reach, bin.bound);
   if (reach >= result.cutoff) {
-    scratch.contenders.push_back({node.place, static_cast<uint32_t>(column), reach, thread,
-                                  scratch.live.size(), live.size()});
-    scratch.live.insert(scratch.live.end(), live.begin(), live.end());
+    scratch.contenders.push_back(
+        {node.place, static_cast<uint32_t>(column), reach, benches_[thread].pad.copy(live)});
   }
   return result.cutoff;
 }
@@ -92,7 +91,7 @@ void Bounder::scan_columns(const SearchNode& node, size_t begin, size_t end, int
     if (on_offer) offer_levels(node, column, thread, best);
     if (best.score < cutoff) continue;
     cutoff = best.score;
-    scratch_[thread].contenders.push_back({node.place, column, cutoff, thread, 0, 0});
+    scratch_[thread].contenders.push_back({node.place, column, cutoff});
   }
   raise_to(records_[node.place].cutoff, cutoff);
 }
@@ -105,10 +104,9 @@ void Bounder::settle(const Contender& contender) {
 
   const Surroundings around = surroundings(node, contender.column);
   ThresholdOffers{node.rule, coded.feature, around.direction, around.missing}.presence(node.best);
-  const std::span live = scratch_[contender.thread].live;
-  settle_live_bins({contender.column, coded, node.histogram->windows[contender.column], around,
-                    live.subspan(contender.first_live, contender.live_bins)},
-                   record.cutoff, node, record.stretches);
+  settle_live_bins(
+      {contender.column, coded, node.histogram->windows[contender.column], around, contender.live},
+      record.cutoff, node, record.stretches);
 }
 
 void Bounder::find_stretches(std::span<SearchNode* const> nodes) {
@@ -122,10 +120,10 @@ void Bounder::find_stretches(std::span<SearchNode* const> nodes) {
   std::ranges::sort(contenders_, {},
                     [](const Contender& c) { return std::pair(c.place, c.column); });
   for (const Contender& contender : contenders_) settle(contender);
-  for (Scratch& scratch : scratch_) {
-    if (scratch.contenders.empty()) continue;
-    scratch.contenders.clear();
-    scratch.live.clear();
+  for (size_t thread = 0; thread < scratch_.size(); ++thread) {
+    if (scratch_[thread].contenders.empty()) continue;
+    scratch_[thread].contenders.clear();
+    benches_[thread].pad.clear();
   }
 }
 

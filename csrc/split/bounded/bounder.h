@@ -36,13 +36,11 @@ class Bounder {
   struct Contender {
     uint32_t place, column;
     double reach;  // its highest bound
-    int thread;
-    size_t first_live, live_bins;
+    std::span<LiveBin> live{};
   };
 
   struct alignas(kCacheLine) Scratch {
     std::vector<Contender> contenders;
-    std::vector<LiveBin> live;
     std::vector<ValueSum> levels;
   };
 

@@ -37,10 +37,10 @@ EXACTGBM_INLINE void for_each_fetched(size_t count, bool far, AddressOf address_
 }  // namespace
 
 void Picker::pick_by_codes(Segments segments, std::span<const Stretch> stretches) {
-  const Panel& panel = codes_.panel_of(stretches[0].column);
+  const Panel& panel = codes_->panel_of(stretches[0].column);
   PanelRanges ranges{panel.codes.data(), panel.stride, panel.width, {}, {}};
   for_each_column(stretches, [&](std::span<const Stretch> own) {
-    const size_t lane = codes_.place_in_panel(own[0].column);
+    const size_t lane = codes_->place_in_panel(own[0].column);
     const auto sides = divide_at_widest_gap(own);
     for (size_t i = 0; i < 2 && !sides[i].empty(); ++i) {
       ranges.first[i][lane] = sides[i].front().first_code;
@@ -77,7 +77,7 @@ void Picker::mark(Segments segments) {
 }
 
 std::span<RowIndex> Picker::comb(Segments segments, std::span<const Stretch> stretches) {
-  const CodedColumn& coded = codes_.columns[stretches[0].column];
+  const CodedColumn& coded = codes_->columns[stretches[0].column];
   RowIndex* picked = near_.reserve(count_rows(segments));
   return {picked, key_kernels().comb(coded.keys.data(), keys_of(coded, stretches), left_out_.data(),
                                      first_marked_, left_out_.size(), picked)};
@@ -85,12 +85,12 @@ std::span<RowIndex> Picker::comb(Segments segments, std::span<const Stretch> str
 
 std::span<RowIndex> Picker::pick_lane(size_t column) {
   RowIndex* picked = near_.reserve(in_panel_count_);
-  return {picked, partition_kernels().pick_lane(codes_.place_in_panel(column), hits_.data(),
+  return {picked, partition_kernels().pick_lane(codes_->place_in_panel(column), hits_.data(),
                                                 in_panel_.data(), in_panel_count_, picked)};
 }
 
 std::span<RowIndex> Picker::pick_by_keys(Segments segments, std::span<const Stretch> stretches) {
-  const CodedColumn& coded = codes_.columns[stretches[0].column];
+  const CodedColumn& coded = codes_->columns[stretches[0].column];
   const KeySet set = keys_of(coded, stretches);
   // The rows may be in this buffer already, and then it does not move.
   RowIndex* picked = near_.reserve(count_rows(segments));
@@ -104,7 +104,7 @@ std::span<RowIndex> Picker::pick_by_keys(Segments segments, std::span<const Stre
 }
 
 std::span<RowIndex> Picker::pick_by_value(Segments segments, std::span<const Stretch> stretches) {
-  const ColumnValues values = shard_.columns[stretches[0].feature].by_row;
+  const ColumnValues values = shard_->columns[stretches[0].feature].by_row;
   const auto [lower, upper] = divide_at_widest_gap(stretches);
   const ValueRange first{lower.front().values.low, lower.back().values.high};
   const ValueRange second =
@@ -120,7 +120,7 @@ std::span<RowIndex> Picker::pick_by_value(Segments segments, std::span<const Str
 
 std::span<const RowIndex> Picker::pick_near(Segments segments, std::span<const Stretch> stretches,
                                             PickWay way) {
-  const bool has_keys = codes_.keyed[stretches[0].feature];
+  const bool has_keys = codes_->keyed[stretches[0].feature];
   if (way == PickWay::kComb) return comb(segments, stretches);
   if (way != PickWay::kCodes) {
     return way == PickWay::kKeys && has_keys ? pick_by_keys(segments, stretches)
@@ -133,9 +133,9 @@ std::span<const RowIndex> Picker::pick_near(Segments segments, std::span<const S
 
 void Picker::read_values(std::span<const RowIndex> near, FeatureIndex feature) {
   double* read = values_.reserve(near.size());
-  const ColumnValues column = shard_.columns[feature].by_row;
+  const ColumnValues column = shard_->columns[feature].by_row;
   const bool far =
-      column.stride != 1 || CostModel::fetches_ahead(shard_.columns.rows() * sizeof(GradientPair));
+      column.stride != 1 || CostModel::fetches_ahead(shard_->columns.rows() * sizeof(GradientPair));
   column.visit([=](const auto values) {
     for_each_fetched(
         near.size(), far, [=](size_t i) { return &values[near[i]]; },
@@ -150,8 +150,8 @@ std::span<ValueSum> Picker::gather(std::span<const RowIndex> near, const Stretch
   const size_t count = partition_kernels().pick({{values, true}}, stretch.values, stretch.values,
                                                 all_places_.data(), near.size(), places);
   ValueSum* sums = gathered_.reserve(count);
-  const GradientPair* gradients = shard_.tree.gradients;
-  const bool far = CostModel::fetches_ahead(shard_.columns.rows() * sizeof(GradientPair));
+  const GradientPair* gradients = shard_->tree.gradients;
+  const bool far = CostModel::fetches_ahead(shard_->columns.rows() * sizeof(GradientPair));
   for_each_fetched(
       count, far, [=](size_t i) { return gradients + near[places[i]]; },
       [=](size_t i, const GradientPair& pair) { sums[i] = {values[places[i]], pair.g, pair.h}; });

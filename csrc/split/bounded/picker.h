@@ -14,7 +14,7 @@ class Picker {
  public:
   using Segments = std::span<const std::span<RowIndex>>;
 
-  Picker(const Shard& shard, const Codes& codes) : shard_(shard), codes_(codes) {}
+  Picker(const Shard& shard, const Codes& codes) : shard_(&shard), codes_(&codes) {}
 
   // Calls visit(stretches, rows) for each column in turn, with its near rows in no order. The
   // stretches lie in one column or, for codes and combs, in one panel. A column without keys has
@@ -41,6 +41,8 @@ class Picker {
               });
   }
 
+  void free_scratch() { *this = {*shard_, *codes_}; }
+
  private:
   void pick_by_codes(Segments segments, std::span<const Stretch> stretches);
   std::span<const RowIndex> pick_near(Segments segments, std::span<const Stretch> stretches,
@@ -53,8 +55,8 @@ class Picker {
   void read_values(std::span<const RowIndex> near, FeatureIndex feature);
   std::span<ValueSum> gather(std::span<const RowIndex> near, const Stretch& stretch);
 
-  const Shard& shard_;
-  const Codes& codes_;
+  const Shard* shard_;
+  const Codes* codes_;
   std::vector<std::span<RowIndex>> segments_;
   Buffer<RowIndex> in_panel_, near_;
   Buffer<uint32_t> hits_;  // like in_panel_

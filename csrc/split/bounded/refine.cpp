@@ -20,7 +20,7 @@ double sum_of_h(std::span<const ValueSum> rows) {
 }  // namespace
 
 Refiner::Refiner(const Shard& shard, const Codes& codes, std::span<Workbench> benches)
-    : shard_(shard), codes_(codes), benches_(benches), workers_(benches.size()), exchange_(shard) {}
+    : shard_(shard), codes_(codes), benches_(benches), exchange_(shard) {}
 
 void Refiner::add_parts(const Pick& pick, size_t parts) {
   Task whole{pick, 0, parts, kNotPostponed, pick.open->node->best};
@@ -71,23 +71,19 @@ void Refiner::plan(std::span<const OpenNode> nodes) {
     std::ranges::sort(tasks_, std::greater(),
                       [](const Task& task) { return task.nanoseconds / task.parts; });
   }
-  if (postponed_.empty()) return;
-  for (Worker& worker : workers_) {
-    worker.kept.clear();
-    worker.pairs.clear();
-  }
 }
 
 void Refiner::keep(const Postponed& postponed, size_t part, std::span<const ValueSum> rows,
-                   int thread) {
-  Worker& worker = workers_[thread];
-  const List list{thread, worker.kept.size(), rows.size(), worker.pairs.size(), sum_of_h(rows)};
-  lists_[postponed.first_list + part] = list;
-  worker.kept.insert(worker.kept.end(), rows.begin(), rows.end());
+                   Scratchpad& pad) {
+  List& list = lists_[postponed.first_list + part];
+  list = {{pad.copy(rows), nullptr, nullptr}, sum_of_h(rows)};
   if (postponed.fine.count() == 0) return;
-  worker.bins.resize(std::max(worker.bins.size(), worker.kept.size()));
-  worker.pairs.resize(list.first_pair + 2 * postponed.fine.count());
-  postponed.fine.add_up(rows, &worker.pairs[list.first_pair], worker.bins.data() + list.first);
+  const std::span bins = pad.take<uint32_t>(rows.size());
+  const std::span pairs = pad.take<GradientPair>(2 * postponed.fine.count());
+  std::ranges::fill(pairs, GradientPair{});
+  postponed.fine.add_up(rows, pairs.data(), bins.data());
+  list.bins = bins.data();
+  list.pairs = pairs.data();
 }
 
 void Refiner::pick(Task& task, int thread) {
@@ -100,7 +96,7 @@ void Refiner::pick(Task& task, int thread) {
       return bench.sifter.search(*task.open, stretch, rows, task.best);
     }
     keep(postponed_[task.first_postponed + (&stretch - task.stretches.data())], task.part, rows,
-         thread);
+         bench.pad);
   };
   const NodeRows& rows = task.open->node->own_rows;
   bench.picker.pick(RowsPart::of(rows, task.part, task.parts), task.stretches, task.way, take);
@@ -110,46 +106,36 @@ std::span<const Refiner::List> Refiner::lists_of(const Postponed& postponed) con
   return std::span(lists_).subspan(postponed.first_list, postponed.parts);
 }
 
-std::span<const ValueSum> Refiner::rows_of(const List& list) const {
-  return std::span(workers_[list.thread].kept).subspan(list.first, list.count);
-}
-
-std::span<ValueSum> Refiner::join(const Postponed& postponed, int thread) {
-  std::vector<ValueSum>& joined = workers_[thread].joined;
-  joined.clear();
-  for (const List& list : lists_of(postponed)) {
-    const std::span<const ValueSum> rows = rows_of(list);
-    joined.insert(joined.end(), rows.begin(), rows.end());
+void Refiner::finish(Postponed& own, Workbench& bench) {
+  double h = 0;
+  size_t rows = 0;
+  for (const List& list : lists_of(own)) {
+    h += list.h;
+    rows += list.rows.size();
   }
-  return joined;
+  require_unchanged_values(h == own.stretch->h);
+  bench.most_rows = std::max(bench.most_rows, rows);
+  if (own.fine.count() > 0) {
+    const std::span parts = bench.pad.take<BinnedRows>(own.parts);
+    std::ranges::copy(lists_of(own), parts.begin());
+    return bench.sifter.search(*own.open, *own.stretch, own.fine, parts, own.best);
+  }
+  const std::span joined = bench.pad.take<ValueSum>(rows);
+  auto next = joined.begin();
+  for (const List& list : lists_of(own)) next = std::ranges::copy(list.rows, next).out;
+  bench.sifter.search(*own.open, *own.stretch, joined, own.best);
 }
 
 void Refiner::finish_alone() {
-  shard_.run(postponed_nanoseconds_, postponed_.size(), [&](size_t index, int thread) {
-    Postponed& own = postponed_[index];
-    Worker& worker = workers_[thread];
-    double h = 0;
-    for (const List& list : lists_of(own)) h += list.h;
-    require_unchanged_values(h == own.stretch->h);
-    if (own.fine.count() == 0) {
-      return benches_[thread].sifter.search(*own.open, *own.stretch, join(own, thread), own.best);
-    }
-    worker.parts.clear();
-    for (const List& list : lists_of(own)) {
-      const Worker& keeper = workers_[list.thread];
-      worker.parts.push_back(
-          {rows_of(list), keeper.bins.data() + list.first, &keeper.pairs[list.first_pair]});
-    }
-    benches_[thread].sifter.search(*own.open, *own.stretch, own.fine, worker.parts, own.best);
-  });
+  shard_.run(postponed_nanoseconds_, postponed_.size(),
+             [&](size_t index, int thread) { finish(postponed_[index], benches_[thread]); });
 }
 
 // The stretches were postponed in the order in which the exchange numbers them.
 void Refiner::finish_jointly(std::span<const OpenNode> nodes) {
   exchange_.begin(nodes);
   shard_.run(postponed_nanoseconds_, postponed_.size(), [&](size_t index, int thread) {
-    for (const List& list : lists_of(postponed_[index]))
-      exchange_.keep(index, rows_of(list), thread);
+    for (const List& list : lists_of(postponed_[index])) exchange_.keep(index, list.rows, thread);
   });
   exchange_.exchange(postponed_nanoseconds_);
   shard_.run(postponed_nanoseconds_, postponed_.size(), [&](size_t index, int thread) {
@@ -158,19 +144,6 @@ void Refiner::finish_jointly(std::span<const OpenNode> nodes) {
       offer_sorted(*own.stretch, before, sums, own.best);
     });
   });
-}
-
-// Otherwise every thread would in time hold as much as the largest task needed.
-void Refiner::free_large_scratch() {
-  for (Workbench& bench : benches_) {
-    if (shard_.costs.keeps_scratch(bench.most_rows)) continue;
-    std::destroy_at(&bench);
-    new (&bench) Workbench{{shard_, codes_}};
-  }
-  for (Worker& worker : workers_) {
-    if (!shard_.costs.keeps_scratch(std::max(worker.kept.size(), worker.joined.size())))
-      worker = {};
-  }
 }
 
 size_t Refiner::refine(std::span<const OpenNode> nodes) {
@@ -184,7 +157,11 @@ size_t Refiner::refine(std::span<const OpenNode> nodes) {
     rows += task.rows;
   }
   for (const Postponed& own : postponed_) own.open->node->best.offer(own.best);
-  free_large_scratch();
+  for (Workbench& bench : benches_) {
+    if (!postponed_.empty()) bench.pad.clear();
+    // Otherwise every thread would in time hold as much as the largest task needed.
+    if (!shard_.costs.keeps_scratch(bench.most_rows)) bench.free_scratch();
+  }
   return rows;
 }
 

@@ -37,28 +37,18 @@ class Refiner {
     Split best;
   };
 
-  // Where a task has kept a stretch's rows.
-  struct List {
-    int thread;
-    size_t first, count, first_pair;
+  // The rows of a stretch that a task has kept, and their H.
+  struct List : BinnedRows {
     double h;
-  };
-
-  struct alignas(kCacheLine) Worker {
-    std::vector<ValueSum> kept{}, joined{};
-    std::vector<uint32_t> bins{};  // like `kept`
-    std::vector<GradientPair> pairs{};
-    std::vector<BinnedRows> parts{};
   };
 
   void add_parts(const Pick& pick, size_t parts);
   void plan(std::span<const OpenNode> nodes);
   void pick(Task& task, int thread);
   std::span<const List> lists_of(const Postponed& postponed) const;
-  std::span<const ValueSum> rows_of(const List& list) const;
-  std::span<ValueSum> join(const Postponed& postponed, int thread);
-  void keep(const Postponed& postponed, size_t part, std::span<const ValueSum> rows, int thread);
-  void free_large_scratch();
+  void keep(const Postponed& postponed, size_t part, std::span<const ValueSum> rows,
+            Scratchpad& pad);
+  void finish(Postponed& own, Workbench& bench);
   void finish_alone();
   void finish_jointly(std::span<const OpenNode> nodes);
 
@@ -70,7 +60,6 @@ class Refiner {
   std::vector<Postponed> postponed_;
   std::vector<List> lists_;
   double nanoseconds_ = 0, postponed_nanoseconds_ = 0;
-  std::vector<Worker> workers_;  // by thread
   StretchExchange exchange_;
 };
 

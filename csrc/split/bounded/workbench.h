@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/scratchpad.h"
 #include "runtime/system/processor.h"
 #include "split/bounded/bin_scanner.h"
 #include "split/bounded/picker.h"
@@ -11,10 +12,18 @@ namespace exactgbm {
 // and also when it works solo.
 struct alignas(kCacheLine) Workbench {
   Picker picker;
+  Scratchpad pad;  // for lists that a later loop reads
   Sifter sifter{};
   BinScanner scanner{};
   std::vector<GradientPair> padded{};  // bins on their way to the scanner
-  size_t most_rows = 0;                // that it has picked at once
+  size_t most_rows = 0;                // that it has picked or sifted at once
+
+  void free_scratch() {
+    picker.free_scratch();
+    sifter = {};
+    scanner = {};
+    most_rows = 0;
+  }
 };
 
 }  // namespace exactgbm

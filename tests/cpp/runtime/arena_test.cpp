@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/scratchpad.h"
 #include "support/problems.h"
 
 namespace exactgbm {
@@ -18,6 +19,23 @@ TEST(Arena, JoinsGapsThatMeet) {
   EXPECT_EQ(arena.take(1).data(), fourth.data() + kCacheLine);
   arena.clear();
   EXPECT_EQ(arena.take(1).data(), first.data());
+}
+
+TEST(Scratchpad, KeepsItsListsInPlaceAndGivesAllBack) {
+  Arena arena;
+  const auto all = arena.take(1 << 20);
+  arena.give_back(all);
+  Scratchpad pad(arena, 256);
+  for (int round = 0; round < 2; ++round) {
+    std::vector<std::span<int>> lists;
+    for (int size : {1000, 0, 3, 60, 5, 700, 64, 1})
+      lists.push_back(pad.copy<int>(std::vector<int>(size, size)));
+    for (const auto list : lists)
+      EXPECT_EQ(std::ranges::count(list, list.size()), std::ssize(list));
+    pad.clear();
+    const Loan<std::byte> again(arena, all.size());
+    EXPECT_EQ(again.data(), all.data());
+  }
 }
 
 TEST(Arena, LendsNoByteTwiceAtOnce) {
