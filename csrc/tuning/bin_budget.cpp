@@ -34,7 +34,8 @@ void BinBudget::take(BinCosts& costs) {
 }
 
 void BinBudget::adapt(size_t rows) {
-  const double most = std::max(kMostFineness, kFinenessForNoise * std::sqrt(1 + rows / kManyRows));
+  const double most = std::max(rows > kManyRows ? kMostLargeFineness : kMostFineness,
+                               kFinenessForNoise * std::sqrt(1 + rows / kManyRows));
   for (Record& column : columns_) {
     if (column.costs.bins == 0) continue;
     // Refinement falls with about the square of the bins; a small root moves only part of the way.

@@ -169,8 +169,10 @@ inline constexpr double kCrowdedGainDiscount = 0.4, kHalfCrowdingHelpers = 8;
 // On the casp table a tree refined 1.35, 1.03, 0.41 and 0.29 times its rows at 3, 4, 6 and 8.
 inline constexpr double kFirstFineness = 4;
 inline constexpr double kLeastFineness = 0.5;  // 1 took up to 5% longer
-inline constexpr double kMostFineness = 16;    // 8 took 4% longer on near-duplicate columns
-inline constexpr uint32_t kLeastBins = 16;     // 8 made deep trees up to 5% slower
+// The second is for tables of many rows. On near-duplicate columns, 16 took a tenth longer than
+// 32. On 1M rows 8 took 15% longer than 16, and 32 saved 2% but took 4 MB more.
+inline constexpr double kMostFineness = 32, kMostLargeFineness = 16;
+inline constexpr uint32_t kLeastBins = 16;  // 8 made deep trees up to 5% slower
 // The nanoseconds of refinement at which one more bin stops paying for itself. At 1.5, deep trees
 // took 4% longer, and at 3 another 4%.
 inline constexpr double kBinCost = 1;
@@ -215,6 +217,8 @@ inline constexpr size_t kAddsPerRow = 2, kAddsPerEntry = 2;
 inline constexpr double kAddsPerScatteredRow = 12, kFarCaches = 8;
 // An add costs this much more once the pairs would fill this many caches.
 inline constexpr double kSpilledAddCost = 0.6, kSpilledCaches = 2, kBytesPerPair = 16;
+// Setting a slice up.
+inline constexpr double kAddsPerSlice = 500;
 // A thread may get this much more or less than its share, if that saves a cut.
 inline constexpr double kLoadTolerance = 0.05;
 inline constexpr int kCompletionsPerThread = 2;
@@ -249,8 +253,8 @@ inline constexpr double kPickTasksPerThread = 3, kLeastPickTime = 3000;
 // The same for narrowing, where two threads get one task each.
 inline constexpr double kNarrowingTasksPerThread = 2;
 inline constexpr size_t kMergedPairsPerTask = 256;
-// The limits on the parts of a pick's rows.
-inline constexpr size_t kLeastPartRows = 500, kMostPartsPerThread = 1;
+// The limits on the parts of a pick's rows. A thread's scratch memory grows with the second.
+inline constexpr size_t kLeastPartRows = 500, kMostPartRows = 1 << 17;
 // Stretches are narrowed if a batch has more open rows than this, and than this share of the table.
 // That takes about as long as keeping the rows. On 1M rows, a share of 0.03 took 5 MB more.
 inline constexpr size_t kFewOpenRows = 10'000;

@@ -36,7 +36,7 @@ double pick_time(PickSize size, PickWay way, size_t cache_bytes) {
 }
 
 size_t most_parts(size_t rows, int threads) {
-  return std::min<size_t>(rows / kLeastPartRows + 1, kMostPartsPerThread * threads);
+  return std::min<size_t>(rows / kLeastPartRows + 1, threads);
 }
 
 }  // namespace
@@ -330,9 +330,11 @@ size_t CostModel::scratchpad_bytes() const {
 bool CostModel::keeps_scratch(size_t rows) const { return rows <= scratch_rows(); }
 
 size_t CostModel::pick_parts(double time, double batch_time, size_t rows, int threads) {
-  const double tasks = kPickTasksPerThread * (threads > 2 ? threads : 1);
+  const double tasks = threads == 1 ? 0.5 : kPickTasksPerThread * (threads > 2 ? threads : 1);
   const double task_time = std::max(batch_time / tasks, kLeastPickTime);
-  return within(Choice::kManyPickParts, time / task_time + 1, 1, most_parts(rows, threads));
+  const size_t for_memory = rows / kMostPartRows + 1;
+  return within(Choice::kManyPickParts, std::max<size_t>(time / task_time + 1, for_memory), 1,
+                std::max(most_parts(rows, threads), for_memory));
 }
 
 bool CostModel::sifts_rows(size_t rows, int earlier_siftings) {

@@ -40,9 +40,13 @@ double FillCosts::rows_time(FillSize size) const {
   return size.rows * (kAddsPerRow + scattered_row_time_ * (1 - size.rows * per_table_row_));
 }
 
+double FillCosts::add_time(size_t pairs) const {
+  return 1 + kSpilledAddCost * std::min(1.0, pairs * per_spilling_pair_);
+}
+
 double FillCosts::lanes_time(FillSize size) const {
-  const double add = 1 + kSpilledAddCost * std::min(1.0, size.pairs * per_spilling_pair_);
-  return size.rows * size.adds_per_row * add + kAddsPerPair * (1 + size.derives) * size.pairs;
+  return size.rows * size.adds_per_row * add_time(size.pairs) +
+         kAddsPerPair * (1 + size.derives) * size.pairs;
 }
 
 size_t FillCosts::threads_for(double batch_time, int threads) {
@@ -55,13 +59,18 @@ size_t FillCosts::most_parts(FillSize size, double share) const {
   return within(Choice::kManyRowParts, std::lround(1 + later_parts), 1, threads_);
 }
 
-// For a given number of tasks, the cuts cost least where both kinds cost the same.
+// Each slice reads the rows again, but has fewer pairs to keep in the cache, and needs fewer parts.
 size_t FillCosts::slices(FillSize size, double share, size_t threads, size_t lanes) const {
   const double tasks = share * threads;
-  const double cheapest = std::sqrt(tasks * row_cut_time(size) / (rows_time(size) + 1));
-  const double wanted = std::max(cheapest, std::ceil(tasks / most_parts(size, share)));
-  return within(Choice::kManyColumnSlices, std::lround(std::min(wanted, std::floor(tasks))), 1,
-                lanes);
+  const auto time_with = [&](size_t slices) {
+    return slices * (rows_time(size) + kAddsPerSlice) +
+           size.rows * size.adds_per_row * add_time(size.pairs / slices) +
+           std::max(tasks / slices - 1, 0.0) * row_cut_time(size);
+  };
+  const double least = std::ceil(tasks / most_parts(size, share) - kLoadTolerance);
+  size_t best = std::max(least, 1.0);
+  while (best < lanes && time_with(best + 1) < time_with(best)) ++best;
+  return within(Choice::kManyColumnSlices, best, 1, lanes);
 }
 
 // Whole lanes miss the thread's room by a quarter of one on average, and by half at most.

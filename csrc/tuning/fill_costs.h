@@ -42,6 +42,7 @@ class FillCosts {
 
  private:
   double rows_time(FillSize size) const;
+  double add_time(size_t pairs) const;
 
   size_t threads_, spare_bytes_;
   double per_table_row_, per_spilling_pair_, scattered_row_time_;

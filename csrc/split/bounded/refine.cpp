@@ -48,9 +48,7 @@ void Refiner::add_parts(const Pick& pick, size_t parts) {
 void Refiner::plan(std::span<const OpenNode> nodes) {
   const int threads = shard_.pool.active_threads();
   double open_rows = 0;
-  if (threads > 1) {
-    for (const OpenNode& open : nodes) open_rows += open.rows_in(open.stretches);
-  }
+  for (const OpenNode& open : nodes) open_rows += open.rows_in(open.stretches);
   // Otherwise so much is open that the threads must take whole columns.
   const bool may_part = CostModel::keeps_picked_rows(open_rows, shard_.tree.all_rows, threads);
   picks_.clear();
@@ -63,9 +61,8 @@ void Refiner::plan(std::span<const OpenNode> nodes) {
   lists_.clear();
   for (const Pick& whole : picks_) {
     const size_t rows = whole.open->node->own_rows.count;
-    add_parts(whole, may_part && threads > 1
-                         ? CostModel::pick_parts(whole.nanoseconds, nanoseconds_, rows, threads)
-                         : 1);
+    add_parts(whole,
+              may_part ? CostModel::pick_parts(whole.nanoseconds, nanoseconds_, rows, threads) : 1);
   }
   if (threads > 1) {
     std::ranges::sort(tasks_, std::greater(),

@@ -149,10 +149,10 @@ void FillSchedule::plan(std::span<const FillJob> jobs, bool all_wait) {
   tasks_.clear();
   later_pairs_ = 0;
   const size_t threads = FillCosts::threads_for(nanoseconds_, shard_.pool.active_threads());
+  slice_long_strips(threads);
   if (threads == 1) {
     for (const Strip& strip : strips_) tasks_.push_back({strip, 0, 0, size_of(strip).rows});
   } else {
-    slice_long_strips(threads);
     std::ranges::sort(strips_, std::greater(), &Strip::time);
     level_ = 0;
     for (const Strip& strip : strips_) level_ += strip.time / threads;
