@@ -111,7 +111,7 @@ template <class Kernel, class Settings>
 void PointwiseLoss::run_kernel(Kernel kernel, Settings settings, size_t index,
                                const double* margins, GradientPair* pairs, ThreadPool& pool) const {
   const Output& output = outputs_[index];
-  pool.run_ranges(rows(), tuning::kRowGrain, [&](size_t begin, size_t end, int) {
+  pool.run_ranges(rows(), tuning::kGradientGrain, [&](size_t begin, size_t end, int) {
     as_doubles(output.labels, begin, end, [&](size_t row, size_t count, const double* labels) {
       const size_t first = index * rows() + row;
       kernel(formula_, settings, margins + first, labels,

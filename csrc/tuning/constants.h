@@ -82,6 +82,8 @@ inline constexpr int kDepthsDrawnAhead = 16;
 
 // The cheapest loop takes 4 µs over this many rows, several times the cost of handing it out.
 inline constexpr size_t kRowGrain = 8192;
+// A gradient takes up to 4 ns.
+inline constexpr size_t kGradientGrain = kRowGrain / 4;
 // Each row of softmax costs an exponential for every class.
 inline constexpr size_t kSoftmaxGrain = kRowGrain / 4;
 // A censored row costs tens of times as much as a row of squared error.
