@@ -38,6 +38,7 @@ enum class Choice {
   kCutLanes,  // of a fill, so that it fits a thread's share?
   kCutRows,   // for the same reason?
   kLargeScratchpad,
+  kSkim,             // bound groups of bins first?
   kFetchAhead,       // while filling?
   kSkipLanes,        // look up the columns to fill, and not fill all of the panel?
   kShareSmallNodes,  // that could go solo?

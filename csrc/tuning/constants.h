@@ -268,6 +268,10 @@ inline constexpr int kZoomBits = 3;
 inline constexpr size_t kNarrowedPanelRows = 4096, kNarrowedKeyRows = 32768, kTileBytesPerRow = 6;
 // Scanning whole columns is no quicker, and takes 80 bytes a bin on every thread.
 inline constexpr uint32_t kScannedBlockBins = 512;
+// Skimming saved 3% on eight large tables and 1% on six small ones. From 128 to 400 did alike.
+inline constexpr uint32_t kLeastSkimmedBins = 256;
+// Live groups that lie this close together are scanned in one go.
+inline constexpr uint32_t kMostGroupGap = 4;
 // Parts of a pick keep their rows, so there are none if more than this share of the table would be
 // picked. With a share of 0.25 for all, 16 simulated threads took three times as long to pick.
 inline constexpr double kKeptSharePerThread = 0.125, kMostKeptShare = 2, kFewKeptRows = 65536;

@@ -325,6 +325,20 @@ ScanResult scan(const BinScan& job, double cutoff, double* room, LiveBin* live) 
   return (job.around.rule->ridge_only ? ridge : general)(job, cutoff, room, live);
 }
 
+void add_groups(const GradientPair* pairs, uint32_t groups, GradientPair* sums) {
+  constexpr int kWidth = kLanes < 4 ? kLanes : 4;
+  using Part = double __attribute__((vector_size(8 * kWidth)));
+  for (size_t group = 0; group < groups; ++group) {
+    for (int pair = 0; pair < 2; pair += kWidth / 2) {
+      const auto bin = [&](int place) __attribute__((always_inline)) {
+        return load<Part>(pairs + 2 * (kGroupBins * group + place) + pair);
+      };
+      store(sums + 2 * group + pair,
+            ((bin(0) + bin(1)) + (bin(2) + bin(3))) + ((bin(4) + bin(5)) + (bin(6) + bin(7))));
+    }
+  }
+}
+
 // Comparing every row with every other is quicker than sorting so few, and needs no branch.
 double score_cuts(const Surroundings& around, const ValueSum* rows, size_t count,
                   ScoredCuts& cuts) {
@@ -366,6 +380,6 @@ double score_cuts(const Surroundings& around, const ValueSum* rows, size_t count
 
 }  // namespace
 
-const BoundKernels kBoundKernels = {scan, score_cuts};
+const BoundKernels kBoundKernels = {scan, add_groups, score_cuts};
 
 }  // namespace exactgbm::EXACTGBM_TARGET

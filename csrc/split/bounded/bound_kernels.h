@@ -45,12 +45,16 @@ struct ScoredCuts {
   double score[kMost], g[kMost], h[kMost];  // g and h sum the present values up to the cut
 };
 
+inline constexpr uint32_t kGroupBins = 8;  // as many as histograms are padded to
+
 EXACTGBM_INLINE size_t scan_room(uint32_t bins) { return 4 * (size_t{bins} + 16); }
 
 struct BoundKernels {
   // Lists the bins whose bound reaches the raised cutoff in `live`, which has room for all bins.
   // `room` has scan_room(bins) doubles, counting bins in whole groups of 8.
   ScanResult (*scan)(const BinScan& scan, double cutoff, double* room, LiveBin* live);
+  // Adds up the two pairs of each kGroupBins bins.
+  void (*add_groups)(const GradientPair* pairs, uint32_t groups, GradientPair* sums);
   // Scores the cut after each of a few rows, which may come in any order. Returns the best score.
   double (*score_cuts)(const Surroundings& around, const ValueSum* rows, size_t count,
                        ScoredCuts& cuts);

@@ -57,21 +57,24 @@ void Bounder::offer_levels(const SearchNode& node, size_t column, int thread, Sp
 // Returns the raised cutoff.
 double Bounder::scan_bins(const SearchNode& node, size_t column, double cutoff, int thread) {
   Scratch& scratch = scratch_[thread];
-  BinScanner& scanner = benches_[thread].scanner;
+  Workbench& bench = benches_[thread];
   Histogram& histogram = *node.histogram;
   Window& window = histogram.windows[column];
   const BinScan job{surroundings(node, column), histogram.pairs_of(column), window.occupied_begin,
                     window.occupied_end,        window.many_valued,         histogram.centre};
   const GradientPair missing = job.around.missing;
   double reach = missing.h > 0 ? score_of(node.rule, missing.g, missing.h, 0) : kNoScore;
-  const ScanResult result = scanner.scan(job, std::max(cutoff, reach));
+  cutoff = std::max(cutoff, reach);
+  const bool skims = job.many_valued && CostModel::skims(job.end - job.begin);
+  const ScanResult result =
+      skims ? bench.skimmer.scan(job, cutoff, bench.scanner) : bench.scanner.scan(job, cutoff);
   window.occupied_begin = result.occupied_begin;
   window.occupied_end = result.occupied_end;
-  const std::span<const LiveBin> live = scanner.live();
+  const std::span<const LiveBin> live = skims ? bench.skimmer.live() : bench.scanner.live();
   for (const LiveBin& bin : live) reach = std::max(reach, bin.bound);
   if (reach >= result.cutoff) {
     scratch.contenders.push_back(
-        {node.place, static_cast<uint32_t>(column), reach, benches_[thread].pad.copy(live)});
+        {node.place, static_cast<uint32_t>(column), reach, bench.pad.copy(live)});
   }
   return result.cutoff;
 }

@@ -5,6 +5,7 @@
 #include "split/bounded/bin_scanner.h"
 #include "split/bounded/picker.h"
 #include "split/bounded/sifter.h"
+#include "split/bounded/skimmer.h"
 
 namespace exactgbm {
 
@@ -15,6 +16,7 @@ struct alignas(kCacheLine) Workbench {
   Scratchpad pad;  // for lists that a later loop reads
   Sifter sifter{};
   BinScanner scanner{};
+  Skimmer skimmer{};
   std::vector<GradientPair> padded{};  // bins on their way to the scanner
   size_t most_rows = 0;                // that it has picked or sifted at once
 
@@ -22,6 +24,7 @@ struct alignas(kCacheLine) Workbench {
     picker.free_scratch();
     sifter = {};
     scanner = {};
+    skimmer = {};
     most_rows = 0;
   }
 };

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "data/codes.h"
-#include "split/bounded/bin_scanner.h"
+#include "split/bounded/skimmer.h"
 #include "support/problems.h"
 
 namespace exactgbm {
@@ -18,10 +18,11 @@ struct BinnedRows {
   int direction;
 };
 
-BinnedRows binned_rows(uint64_t seed, double mean, double spread, bool ridge_only) {
+BinnedRows binned_rows(uint64_t seed, double mean, double spread, bool ridge_only,
+                       uint32_t bins = kBins) {
   Random random(seed);
   BinnedRows binned{{}, 2 + seed % 4, {}, 0, ridge_only ? 0 : static_cast<int>(seed % 3) - 1};
-  for (size_t row = 0; row < kBins * binned.each; ++row) {
+  for (size_t row = 0; row < bins * binned.each; ++row) {
     // With hardly any h in most rows, the thresholds lie right on the corners of the boxes.
     const double h = seed % 2 ? 0.5 + random.uniform() : row % binned.each == binned.each - 1;
     binned.rows.push_back({mean * h + spread * random.bell(), h});
@@ -64,7 +65,7 @@ void expect_no_threshold_is_pruned(const BinnedRows& binned) {
 // Scans all bins at once, with the last `missing_bins` of them as missing values. The cutoff must
 // not rise above the best score, and every bin that holds that score must stay live.
 void expect_the_best_to_stay_live(const BinnedRows& binned, uint32_t missing_bins) {
-  const uint32_t bins = kBins - missing_bins;
+  const uint32_t bins = binned.rows.size() / binned.each - missing_bins;
   const size_t present = bins * binned.each;
   std::vector<GradientPair> pairs(pairs_for(bins, true));
   GradientPair missing{}, below{};
@@ -86,10 +87,55 @@ void expect_the_best_to_stay_live(const BinnedRows& binned, uint32_t missing_bin
   const BinScan scan{
       {&binned.rule, binned.direction, {}, missing}, pairs.data(), 0, bins, true, binned.centre};
   ASSERT_LE(scanner.scan(scan, binned.rule.floor).cutoff, best);
+  BinScanner other;
+  Skimmer skimmer;
+  ASSERT_LE(skimmer.scan(scan, binned.rule.floor, other).cutoff, best);
+  // Another column may have reached the same score.
+  skimmer.scan(scan, best, other);
   for (uint32_t bin = 0; bin < bins; ++bin) {
     if (best_in[bin] < best || best == binned.rule.floor) continue;
     ASSERT_EQ(std::ranges::count(scanner.live(), bin, &LiveBin::bin), 1);
+    const auto skimmed = std::ranges::find(skimmer.live(), bin, &LiveBin::bin);
+    ASSERT_TRUE(skimmed != skimmer.live().end() && skimmed->bound >= best);
   }
+}
+
+// The bins that reach a cutoff, and the H before each.
+std::vector<std::pair<uint32_t, double>> reaching(std::span<const LiveBin> live, double cutoff) {
+  std::vector<std::pair<uint32_t, double>> bins;
+  for (const LiveBin& bin : live) {
+    if (bin.bound >= cutoff) bins.emplace_back(bin.bin, bin.before.h);
+  }
+  return bins;
+}
+
+// Shards scan their columns in different orders, and must still agree on what is open.
+TEST(Skimmer, FindsWhatAScanDoesWhateverTheCutoffWasBefore) {
+  for_each_simd([] {
+    for (uint32_t seed = 0; seed < 120; ++seed) {
+      const uint32_t bins = 5 + 7 * seed, begin = seed % 19, empty = seed % 11;
+      const BinnedRows binned = binned_rows(seed, 0, 1, seed % 3 > 0, bins);
+      const uint32_t end = begin + empty + bins + empty;
+      std::vector<GradientPair> pairs(pairs_for(end, true));
+      for (size_t i = 0; i < binned.rows.size(); ++i) {
+        const GradientPair row = binned.rows[i];
+        pairs[2 * (begin + empty + i / binned.each) + (row.g < binned.centre * row.h)] += row;
+      }
+      const BinScan scan{
+          {&binned.rule, binned.direction, {}, {}}, pairs.data(), begin, end, true, binned.centre};
+      BinScanner plain, other;
+      Skimmer skimmer;
+      const ScanResult expected = plain.scan(scan, binned.rule.floor);
+      const ScanResult found = skimmer.scan(scan, binned.rule.floor, other);
+      EXPECT_EQ(found.cutoff, expected.cutoff);
+      EXPECT_EQ(found.occupied_begin, expected.occupied_begin);
+      EXPECT_EQ(found.occupied_end, expected.occupied_end);
+      const auto live = reaching(skimmer.live(), found.cutoff);
+      EXPECT_TRUE(std::ranges::includes(reaching(plain.live(), found.cutoff), live));
+      skimmer.scan(scan, found.cutoff, other);
+      EXPECT_EQ(reaching(skimmer.live(), found.cutoff), live);
+    }
+  });
 }
 
 TEST(Bound, NeverRaisesTheCutoffAboveTheBestScore) {
@@ -97,8 +143,9 @@ TEST(Bound, NeverRaisesTheCutoffAboveTheBestScore) {
     for (uint64_t seed = 0; seed < 200; ++seed) {
       for (double spread : {1.0, 1e-9, 1e-12}) {
         for (bool ridge_only : {true, false}) {
-          expect_the_best_to_stay_live(binned_rows(seed, spread < 1, spread, ridge_only),
-                                       seed % 9 / 3);
+          expect_the_best_to_stay_live(
+              binned_rows(seed, spread < 1, spread, ridge_only, seed % 10 > 1 ? kBins : 200),
+              seed % 9 / 3);
         }
       }
     }
