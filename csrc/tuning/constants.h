@@ -270,6 +270,8 @@ inline constexpr size_t kNarrowedPanelRows = 4096, kNarrowedKeyRows = 32768, kTi
 inline constexpr uint32_t kScannedBlockBins = 512;
 // Skimming saved 3% on eight large tables and 1% on six small ones. From 128 to 400 did alike.
 inline constexpr uint32_t kLeastSkimmedBins = 256;
+// The same for bins of one value. It saved 7% on Fashion-MNIST. At 64, lgbm_rank took 4% longer.
+inline constexpr uint32_t kLeastSkimmedValues = 128;
 // Live groups that lie this close together are scanned in one go.
 inline constexpr uint32_t kMostGroupGap = 4;
 // Parts of a pick keep their rows, so there are none if more than this share of the table would be

@@ -254,7 +254,9 @@ uint32_t CostModel::scanned_block_bins() {
   return decide_amount(Choice::kLargeScanBlocks, kScannedBlockBins, 8, 1 << 30);
 }
 
-bool CostModel::skims(uint32_t bins) { return decide(Choice::kSkim, bins >= kLeastSkimmedBins); }
+bool CostModel::skims(uint32_t bins, bool many_valued) {
+  return decide(Choice::kSkim, bins >= (many_valued ? kLeastSkimmedBins : kLeastSkimmedValues));
+}
 
 double CostModel::least_gap_rows(double spanned_rows) {
   return decide_amount(Choice::kWideGaps, kLeastGapRows + kLeastGapShare * spanned_rows, 0,

@@ -141,7 +141,7 @@ class CostModel {
   // How many bins are scanned at a time: a multiple of 8.
   static uint32_t scanned_block_bins();
   // Joint. Whether this many bins are skimmed first.
-  static bool skims(uint32_t bins);
+  static bool skims(uint32_t bins, bool many_valued);
   // Joint. How many rows a gap between open bins must hold to end a stretch, if the column's
   // open bins span these.
   static double least_gap_rows(double spanned_rows);

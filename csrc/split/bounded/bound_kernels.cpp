@@ -26,6 +26,8 @@ namespace {
 
 constexpr double kBoxMargin = 0x1p-48;
 
+using Pair = double __attribute__((vector_size(16)));
+
 #if defined(__AVX512F__)
 Doubles evens(Doubles a, Doubles b) {
   return __builtin_shufflevector(a, b, 0, 2, 4, 6, 8, 10, 12, 14);
@@ -41,6 +43,15 @@ Doubles running_sums(Doubles x) {
 Doubles one_lane_on(Doubles earlier, Doubles x) {
   return __builtin_shufflevector(earlier, x, 7, 8, 9, 10, 11, 12, 13, 14);
 }
+template <int k>
+Doubles twice(Doubles x) {
+  return __builtin_shufflevector(x, x, k, k, k + 2, k + 2, k + 4, k + 4, k + 6, k + 6);
+}
+Pair sum_of_pairs(Doubles x) {
+  const auto half =
+      __builtin_shufflevector(x, x, 0, 1, 2, 3) + __builtin_shufflevector(x, x, 4, 5, 6, 7);
+  return __builtin_shufflevector(half, half, 0, 1) + __builtin_shufflevector(half, half, 2, 3);
+}
 unsigned at_least(Doubles a, Doubles b) { return _mm512_cmp_pd_mask(a, b, _CMP_GE_OQ); }
 #elif defined(__AVX2__)
 Doubles evens(Doubles a, Doubles b) { return __builtin_shufflevector(a, b, 0, 2, 4, 6); }
@@ -52,12 +63,24 @@ Doubles running_sums(Doubles x) {
 Doubles one_lane_on(Doubles earlier, Doubles x) {
   return __builtin_shufflevector(earlier, x, 3, 4, 5, 6);
 }
+template <int k>
+Doubles twice(Doubles x) {
+  return __builtin_shufflevector(x, x, k, k, k + 2, k + 2);
+}
+Pair sum_of_pairs(Doubles x) {
+  return __builtin_shufflevector(x, x, 0, 1) + __builtin_shufflevector(x, x, 2, 3);
+}
 unsigned at_least(Doubles a, Doubles b) { return _mm256_movemask_pd(Doubles(a >= b)); }
 #else
 Doubles evens(Doubles a, Doubles b) { return Doubles{a[0], b[0]}; }
 Doubles odds(Doubles a, Doubles b) { return Doubles{a[1], b[1]}; }
 Doubles running_sums(Doubles x) { return x + Doubles{0, x[0]}; }
 Doubles one_lane_on(Doubles earlier, Doubles x) { return Doubles{earlier[1], x[0]}; }
+template <int k>
+Doubles twice(Doubles x) {
+  return Doubles{x[k], x[k]};
+}
+Pair sum_of_pairs(Doubles x) { return x; }
 unsigned at_least(Doubles a, Doubles b) {
   const Int64s bits = Int64s(a >= b) & Int64s{1, 2};
   return bits[0] + bits[1];
@@ -325,7 +348,7 @@ ScanResult scan(const BinScan& job, double cutoff, double* room, LiveBin* live) 
   return (job.around.rule->ridge_only ? ridge : general)(job, cutoff, room, live);
 }
 
-void add_groups(const GradientPair* pairs, uint32_t groups, GradientPair* sums) {
+void add_up_pairs(const GradientPair* pairs, uint32_t groups, GradientPair* sums) {
   constexpr int kWidth = kLanes < 4 ? kLanes : 4;
   using Part = double __attribute__((vector_size(8 * kWidth)));
   for (size_t group = 0; group < groups; ++group) {
@@ -337,6 +360,29 @@ void add_groups(const GradientPair* pairs, uint32_t groups, GradientPair* sums) 
             ((bin(0) + bin(1)) + (bin(2) + bin(3))) + ((bin(4) + bin(5)) + (bin(6) + bin(7))));
     }
   }
+}
+
+// A bin that holds one value cannot be parted, so it counts as one row.
+void add_up_values(const GradientPair* pairs, uint32_t groups, double centre, GradientPair* sums) {
+  for (size_t group = 0; group < groups; ++group) {
+    Doubles all{}, down{};
+#pragma GCC unroll 8
+    for (size_t bin = 0; bin < kGroupBins; bin += kLanes / 2) {
+      const Doubles bins = load(pairs + kGroupBins * group + bin);
+      all += bins;
+      down += twice<0>(bins) < centre * twice<1>(bins) ? bins : Doubles{};
+    }
+    const Pair below = sum_of_pairs(down);
+    store(sums + 2 * group, sum_of_pairs(all) - below);
+    store(sums + 2 * group + 1, below);
+  }
+}
+
+void add_groups(const BinScan& job, GradientPair* sums) {
+  const uint32_t first = job.begin / kGroupBins;
+  const uint32_t groups = (job.end + kGroupBins - 1) / kGroupBins - first;
+  if (job.many_valued) return add_up_pairs(job.pairs + 2 * kGroupBins * first, groups, sums);
+  add_up_values(job.pairs + kGroupBins * first, groups, job.centre, sums);
 }
 
 // Comparing every row with every other is quicker than sorting so few, and needs no branch.

@@ -53,8 +53,8 @@ struct BoundKernels {
   // Lists the bins whose bound reaches the raised cutoff in `live`, which has room for all bins.
   // `room` has scan_room(bins) doubles, counting bins in whole groups of 8.
   ScanResult (*scan)(const BinScan& scan, double cutoff, double* room, LiveBin* live);
-  // Adds up the two pairs of each kGroupBins bins.
-  void (*add_groups)(const GradientPair* pairs, uint32_t groups, GradientPair* sums);
+  // Gives each kGroupBins bins two pairs, like a bin of a many-valued column.
+  void (*add_groups)(const BinScan& scan, GradientPair* sums);
   // Scores the cut after each of a few rows, which may come in any order. Returns the best score.
   double (*score_cuts)(const Surroundings& around, const ValueSum* rows, size_t count,
                        ScoredCuts& cuts);

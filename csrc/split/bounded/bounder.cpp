@@ -60,12 +60,14 @@ double Bounder::scan_bins(const SearchNode& node, size_t column, double cutoff, 
   Workbench& bench = benches_[thread];
   Histogram& histogram = *node.histogram;
   Window& window = histogram.windows[column];
+  // Bins with one pair suit any centre.
+  const double centre = window.many_valued ? histogram.centre : node.centre();
   const BinScan job{surroundings(node, column), histogram.pairs_of(column), window.occupied_begin,
-                    window.occupied_end,        window.many_valued,         histogram.centre};
+                    window.occupied_end,        window.many_valued,         centre};
   const GradientPair missing = job.around.missing;
   double reach = missing.h > 0 ? score_of(node.rule, missing.g, missing.h, 0) : kNoScore;
   cutoff = std::max(cutoff, reach);
-  const bool skims = job.many_valued && CostModel::skims(job.end - job.begin);
+  const bool skims = CostModel::skims(job.end - job.begin, job.many_valued);
   const ScanResult result =
       skims ? bench.skimmer.scan(job, cutoff, bench.scanner) : bench.scanner.scan(job, cutoff);
   window.occupied_begin = result.occupied_begin;

@@ -8,7 +8,8 @@ namespace exactgbm {
 namespace {
 
 bool is_empty(const BinScan& job, uint32_t bin) {
-  return job.pairs[2 * bin].h + job.pairs[2 * bin + 1].h == 0;
+  return (job.many_valued ? job.pairs[2 * bin].h + job.pairs[2 * bin + 1].h : job.pairs[bin].h) ==
+         0;
 }
 
 }  // namespace
@@ -33,7 +34,7 @@ double Skimmer::scan_groups(const BinScan& job, std::span<const LiveBin> groups,
 ScanResult Skimmer::scan(const BinScan& job, double cutoff, BinScanner& scanner) {
   const uint32_t first = job.begin / kGroupBins, count = padded_bins(job.end) / kGroupBins - first;
   GradientPair* sums = sums_.reserve(2 * padded_bins(count));
-  bound_kernels().add_groups(job.pairs + 2 * kGroupBins * first, count, sums);
+  bound_kernels().add_groups(job, sums);
   std::fill(sums + 2 * count, sums + 2 * padded_bins(count), GradientPair{});
   ScanResult result = scanner.scan({job.around, sums, 0, count, true, job.centre}, cutoff);
 

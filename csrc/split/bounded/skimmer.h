@@ -4,7 +4,7 @@
 
 namespace exactgbm {
 
-// Scans the many bins of a many-valued column, for one thread.
+// Scans a column that has many bins, for one thread.
 //
 // To *skim* them is to add them up in *groups* of eight, which is far cheaper than bounding them,
 // and to bound the groups. Only the bins of live groups are then scanned. A group is itself a bin,

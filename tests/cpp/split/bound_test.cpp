@@ -114,15 +114,22 @@ TEST(Skimmer, FindsWhatAScanDoesWhateverTheCutoffWasBefore) {
   for_each_simd([] {
     for (uint32_t seed = 0; seed < 120; ++seed) {
       const uint32_t bins = 5 + 7 * seed, begin = seed % 19, empty = seed % 11;
-      const BinnedRows binned = binned_rows(seed, 0, 1, seed % 3 > 0, bins);
+      const BinnedRows binned =
+          binned_rows(seed, seed % 8 > 4, seed % 8 > 4 ? 1e-9 : 1, seed % 3 > 0, bins);
       const uint32_t end = begin + empty + bins + empty;
-      std::vector<GradientPair> pairs(pairs_for(end, true));
+      const bool many_valued = seed % 5 < 3;
+      std::vector<GradientPair> pairs(pairs_for(end, many_valued));
       for (size_t i = 0; i < binned.rows.size(); ++i) {
         const GradientPair row = binned.rows[i];
-        pairs[2 * (begin + empty + i / binned.each) + (row.g < binned.centre * row.h)] += row;
+        const size_t bin = begin + empty + i / binned.each;
+        pairs[many_valued ? 2 * bin + (row.g < binned.centre * row.h) : bin] += row;
       }
-      const BinScan scan{
-          {&binned.rule, binned.direction, {}, {}}, pairs.data(), begin, end, true, binned.centre};
+      const BinScan scan{{&binned.rule, binned.direction, {}, {}},
+                         pairs.data(),
+                         begin,
+                         end,
+                         many_valued,
+                         binned.centre};
       BinScanner plain, other;
       Skimmer skimmer;
       const ScanResult expected = plain.scan(scan, binned.rule.floor);
@@ -131,7 +138,9 @@ TEST(Skimmer, FindsWhatAScanDoesWhateverTheCutoffWasBefore) {
       EXPECT_EQ(found.occupied_begin, expected.occupied_begin);
       EXPECT_EQ(found.occupied_end, expected.occupied_end);
       const auto live = reaching(skimmer.live(), found.cutoff);
-      EXPECT_TRUE(std::ranges::includes(reaching(plain.live(), found.cutoff), live));
+      const auto plainly_live = reaching(plain.live(), found.cutoff);
+      // A bin of one value has its score for a bound, which its group's cannot undercut.
+      EXPECT_TRUE(many_valued ? std::ranges::includes(plainly_live, live) : plainly_live == live);
       skimmer.scan(scan, found.cutoff, other);
       EXPECT_EQ(reaching(skimmer.live(), found.cutoff), live);
     }
