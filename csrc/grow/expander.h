@@ -11,8 +11,9 @@ namespace exactgbm {
 // Splits nodes and their descendants, in whichever order suits the threads.
 //
 // Large nodes come first, and all threads share each step of their work. The others then *go solo*:
-// one thread splits a node from start to end, and nobody waits for it. But while they are too few to keep the threads busy, they are shared like large ones. A node's split does not
-// depend on when it is made, so this changes only the speed.
+// one thread splits a node from start to end, and nobody waits for it. But while they are too few
+// to keep the threads busy, they are shared like large ones. A node's split does not depend on when
+// it is made, so this changes only the speed.
 class Expander {
  public:
   // Any thread may be asked whether a child that has a split is to be split too.

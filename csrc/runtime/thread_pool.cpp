@@ -60,11 +60,15 @@ void ThreadPool::start_helpers() {
 
 void ThreadPool::deal_shares(size_t count, Deal deal) {
   const size_t shares = std::min(loop_threads_, kMostShares);
+  const size_t dealt = deal == Deal::kRanges ? count : shares;
   for (size_t share = 0; share < shares; ++share) {
-    const bool round = deal == Deal::kRound;
-    shares_[share].next.store(round ? share : count * share / shares, std::memory_order_relaxed);
-    shares_[share].end = round ? count : count * (share + 1) / shares;
-    shares_[share].step = round ? shares : 1;
+    shares_[share].next.store(dealt * share / shares, std::memory_order_relaxed);
+    shares_[share].end = dealt * (share + 1) / shares;
+  }
+  any_queued_ = dealt < count;
+  if (any_queued_) {
+    queue_.next.store(dealt, std::memory_order_relaxed);
+    queue_.end = count;
   }
   unfinished_.store(~uint64_t{0} >> (kMostShares - shares), std::memory_order_relaxed);
 }
@@ -153,12 +157,13 @@ void ThreadPool::work(int thread) {
   };
   const auto* outer_check = std::exchange(cancellation_check, &check);
   try {
-    // A thread's own share comes first, and then those after it.
+    // A thread's own share comes first, then the queue, and then the shares after its own.
     const int own = thread % kMostShares;
-    finish_share(own, thread);
+    finish_share(shares_[own], uint64_t{1} << own, thread);
+    if (any_queued_) finish_share(queue_, 0, thread);
     for (uint64_t left = ~(uint64_t{1} << own); (left &= unfinished_) != 0;) {
       const int share = (own + std::countr_zero(std::rotr(left, own))) % kMostShares;
-      finish_share(share, thread);
+      finish_share(shares_[share], uint64_t{1} << share, thread);
       left &= ~(uint64_t{1} << share);
     }
   } catch (...) {
@@ -167,12 +172,11 @@ void ThreadPool::work(int thread) {
   cancellation_check = outer_check;
 }
 
-void ThreadPool::finish_share(int index, int thread) {
-  Share& share = shares_[index];
+void ThreadPool::finish_share(Share& share, uint64_t its_bit, int thread) {
   while (share.next.load(std::memory_order_relaxed) < share.end && !failed_) {
-    const size_t task = share.next.fetch_add(share.step);
+    const size_t task = share.next++;
     if (task >= share.end) return;
-    if (task + share.step >= share.end) unfinished_ &= ~(uint64_t{1} << index);
+    if (task + 1 == share.end) unfinished_ &= ~its_bit;
     invoke_(task_, task, thread);
     if (thread == 0) poll_if_due();
   }

@@ -45,11 +45,11 @@ class ThreadPool {
     run_erased(most, count, Deal::kRanges, &task, invoke<Task>);
   }
 
-  // The same, but the indices are dealt round like cards, so the tasks start roughly in their
-  // order. With the longest first, the threads finish together.
+  // The same, but each thread is dealt one index, and the rest go in their order to whichever is
+  // free. With the longest tasks first, the threads finish together.
   template <class Task>
   void run_in_order(size_t most, size_t count, const Task& task) {
-    run_erased(most, count, Deal::kRound, &task, invoke<Task>);
+    run_erased(most, count, Deal::kOneEach, &task, invoke<Task>);
   }
 
   template <class Task>
@@ -79,14 +79,14 @@ class ThreadPool {
   using Clock = std::chrono::steady_clock;
   using Invoke = void (*)(const void*, size_t, int);
 
-  enum class Deal { kRanges, kRound };
+  enum class Deal { kRanges, kOneEach };
   enum State : uint32_t { kIdle, kAsleep, kInvited, kWorking, kStopped };
   struct alignas(kCacheLine) Mailbox {
     std::atomic<uint32_t> state = State::kIdle;
   };
   struct alignas(kCacheLine) Share {
     std::atomic<size_t> next = 0;
-    size_t end = 0, step = 1;
+    size_t end = 0;
   };
   static constexpr int kMostShares = 64;  // one bit each; further threads join those
 
@@ -103,7 +103,7 @@ class ThreadPool {
   void post(int helper, State state);
   void dismiss(int helper, int thread);
   void work(int thread);
-  void finish_share(int index, int thread);
+  void finish_share(Share& share, uint64_t its_bit, int thread);
   void poll_if_due();
   void record_failure();
 
@@ -119,9 +119,11 @@ class ThreadPool {
   const void* task_ = nullptr;
   Invoke invoke_ = nullptr;
   int loop_threads_ = 1;
+  bool any_queued_ = false;
   std::exception_ptr error_;
   std::atomic<bool> failed_ = false;
   alignas(kCacheLine) std::atomic<uint64_t> unfinished_ = 0;  // the shares that may have tasks left
+  Share queue_;                                               // the tasks that were not dealt
 
   // Only the calling thread uses these.
   alignas(kCacheLine) Clock::time_point last_poll_ = Clock::now();

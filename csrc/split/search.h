@@ -75,7 +75,7 @@ class Search {
   virtual void find_splits(std::span<const Family> families) = 0;
   // Says that a node will not be split.
   virtual void release(SearchNode& /*node*/) {}
-  // The nodes that are best split together have shares that add up to 1.
+  // Nodes are best split together if their shares add up to at most 1. All shards must agree.
   virtual double share_of_batch(const SearchNode& /*node*/) const { return 0; }
   // The column of a feature, if it has keys that rows can be divided by.
   virtual const CodedColumn* keyed(FeatureIndex /*feature*/) const { return nullptr; }

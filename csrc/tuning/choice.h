@@ -52,6 +52,7 @@ enum class Choice {
   kManyNarrowingParts,
   kLargeTiles,      // of rows, while narrowing
   kKeepPickedRows,  // so that a pick can be shared by parts?
+  kLongPickParts,
   kManyPickParts,
   kSiftRows,        // and not score all of them?
   kSiftInParts,     // while they are picked?

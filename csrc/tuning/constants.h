@@ -71,7 +71,8 @@ inline constexpr double kFirstGuessOfEfficiency = 0.55;
 inline constexpr double kSoloShare = 0.7, kBestFirstSoloShare = 0.1;
 // So does a node with less work than this. From 30,000 to 200,000 did alike.
 inline constexpr size_t kLeastSharedAdds = 80'000, kOtherAddsPerRow = 8, kHistogramBytesPerAdd = 8;
-// But nodes go solo only once this many wait for each thread beyond two.
+// But nodes go solo only once this many wait for each thread beyond two. That saved 4% on 16
+// simulated threads, and from 0.3 to 3 did alike.
 inline constexpr double kSoloNodesPerThread = 1;
 // These limit a solo thread's scratch memory, and say how many histograms it must have room for.
 inline constexpr size_t kMostSoloRows = 1 << 18, kSoloHistograms = 4;
@@ -213,16 +214,18 @@ inline constexpr size_t kLeastFillTask = 4000;
 // In profiles, clearing and bounding a pair took about this many, and so did clearing and merging
 // one for another part of the rows. That also takes one more loop.
 inline constexpr double kAddsPerPair = 3, kAddsPerLaterPair = 3, kAddsPerLoop = 2000;
-// The same for fetching a row, and for a thin entry, whose place has to be loaded.
+// Fetching a row, and adding a thin entry, whose place has to be loaded.
 inline constexpr size_t kAddsPerRow = 2, kAddsPerEntry = 2;
 // A scattered row costs this much more, once the table's gradients would fill this many caches.
 inline constexpr double kAddsPerScatteredRow = 12, kFarCaches = 8;
-// An add costs this much more once the pairs would fill this many caches.
+// An add costs this much more once the pairs would fill this many caches. On Zen 3, a row of 28
+// lanes took 25, 29, 33 and 35 ns with pairs of half a cache, one, two and four.
 inline constexpr double kSpilledAddCost = 0.6, kSpilledCaches = 2, kBytesPerPair = 16;
 // Setting a slice up.
 inline constexpr double kAddsPerSlice = 500;
 // A thread may get this much more or less than its share, if that saves a cut.
 inline constexpr double kLoadTolerance = 0.05;
+// Tasks for each thread in the loop that completes the columns. Two threads get one each.
 inline constexpr int kCompletionsPerThread = 2;
 // Looking a panel's lanes up costs a third more for each, so it pays once a quarter can be skipped.
 inline constexpr double kMostWantedShare = 0.75;
@@ -254,6 +257,7 @@ inline constexpr double kSiftCost = 6, kFarSiftCost = 20, kStretchCost = 150;
 inline constexpr double kPickTasksPerThread = 3, kLeastPickTime = 3000;
 // The same for narrowing, where two threads get one task each.
 inline constexpr double kNarrowingTasksPerThread = 2;
+// The parts of a narrowing are merged this many pairs at a time.
 inline constexpr size_t kMergedPairsPerTask = 256;
 // The limits on the parts of a pick's rows. A thread's scratch memory grows with the second.
 inline constexpr size_t kLeastPartRows = 500, kMostPartRows = 1 << 17;

@@ -336,7 +336,8 @@ bool CostModel::keeps_scratch(size_t rows) const { return rows <= scratch_rows()
 size_t CostModel::pick_parts(double time, double batch_time, size_t rows, int threads) {
   const double tasks = threads == 1 ? 0.5 : kPickTasksPerThread * (threads > 2 ? threads : 1);
   const double task_time = std::max(batch_time / tasks, kLeastPickTime);
-  const size_t for_memory = rows / kMostPartRows + 1;
+  const size_t for_memory =
+      rows / decide_amount(Choice::kLongPickParts, kMostPartRows, kLeastPartRows, SIZE_MAX) + 1;
   return within(Choice::kManyPickParts, std::max<size_t>(time / task_time + 1, for_memory), 1,
                 std::max(most_parts(rows, threads), for_memory));
 }

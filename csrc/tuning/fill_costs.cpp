@@ -53,10 +53,12 @@ size_t FillCosts::threads_for(double batch_time, int threads) {
   return within(Choice::kShareLoop, batch_time / kLeastFillTask, 1, threads);
 }
 
-// The fills of a batch share the spare bytes as they share the time.
+// The fills of a batch share the spare bytes as they share the time. A part should add more than it
+// costs, but a second always helps, since the threads can then share the completion.
 size_t FillCosts::most_parts(FillSize size, double share) const {
-  const double later_parts = share * spare_bytes_ / (kBytesPerPair * size.pairs);
-  return within(Choice::kManyRowParts, std::lround(1 + later_parts), 1, threads_);
+  const double by_memory = 1 + share * spare_bytes_ / (kBytesPerPair * size.pairs);
+  const double by_work = 2 + (rows_time(size) + size.rows * size.adds_per_row) / row_cut_time(size);
+  return within(Choice::kManyRowParts, std::min(by_memory, by_work), 1, threads_);
 }
 
 // Each slice reads the rows again, but has fewer pairs to keep in the cache, and needs fewer parts.

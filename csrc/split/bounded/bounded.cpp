@@ -56,10 +56,12 @@ void BoundedSearch::begin_tree() {
   arena_->clear();
   for (Workbench& bench : benches_) bench.pad.forget();
   store_.begin_tree();
+  bounder_.begin_tree();
   budget_->take(bin_costs_);
   for (const auto& solo : solos_) {
     if (!solo) continue;
     solo->store_.begin_tree();
+    solo->bounder_.begin_tree();
     budget_->take(solo->bin_costs_);
   }
   budget_->adapt(shard_.tree.all_rows);

@@ -23,6 +23,11 @@ void raise_to(double& shared, double value) {
 
 }  // namespace
 
+// A tree that failed may have left contenders behind.
+void Bounder::begin_tree() {
+  for (Scratch& scratch : scratch_) scratch.contenders.clear();
+}
+
 void Bounder::begin(std::span<SearchNode* const> nodes) {
   records_.resize(std::max(records_.size(), nodes.size()));
   for (uint32_t place = 0; place < nodes.size(); ++place) {

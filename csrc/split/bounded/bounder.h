@@ -17,6 +17,7 @@ class Bounder {
   Bounder(const Shard& shard, const Codes& codes, std::span<Workbench> benches)
       : shard_(shard), codes_(codes), benches_(benches), scratch_(shard.pool.threads()) {}
 
+  void begin_tree();
   void begin(std::span<SearchNode* const> nodes);
   void scan_columns(const SearchNode& node, size_t begin, size_t end, int thread);
   // For the nodes that were scanned since the last call: offers the splits that the bins settle,

@@ -117,7 +117,7 @@ void Refiner::finish(Postponed& own, Workbench& bench) {
     std::ranges::copy(lists_of(own), parts.begin());
     return bench.sifter.search(*own.open, *own.stretch, own.fine, parts, own.best);
   }
-  const std::span joined = bench.pad.take<ValueSum>(rows);
+  const std::span joined(bench.joined.reserve(rows), rows);
   auto next = joined.begin();
   for (const List& list : lists_of(own)) next = std::ranges::copy(list.rows, next).out;
   bench.sifter.search(*own.open, *own.stretch, joined, own.best);

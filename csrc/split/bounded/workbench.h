@@ -18,6 +18,7 @@ struct alignas(kCacheLine) Workbench {
   BinScanner scanner{};
   Skimmer skimmer{};
   std::vector<GradientPair> padded{};  // bins on their way to the scanner
+  Buffer<ValueSum> joined{};           // rows on their way to the sifter
   size_t most_rows = 0;                // that it has picked or sifted at once
 
   void free_scratch() {
@@ -25,6 +26,7 @@ struct alignas(kCacheLine) Workbench {
     sifter = {};
     scanner = {};
     skimmer = {};
+    joined = {};
     most_rows = 0;
   }
 };

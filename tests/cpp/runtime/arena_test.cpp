@@ -38,6 +38,17 @@ TEST(Scratchpad, KeepsItsListsInPlaceAndGivesAllBack) {
   }
 }
 
+TEST(Scratchpad, GivesNothingBackThatTheArenaHasTaken) {
+  Arena arena;
+  Scratchpad pad(arena, 256);
+  pad.take<double>(1000);
+  arena.clear();
+  pad.forget();
+  const auto lent = arena.take(8000);
+  pad.clear();
+  EXPECT_NE(arena.take(8000).data(), lent.data());
+}
+
 TEST(Arena, LendsNoByteTwiceAtOnce) {
   Arena arena;
   ThreadPool pool(4);

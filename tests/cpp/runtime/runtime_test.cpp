@@ -49,10 +49,12 @@ TEST(ThreadPool, RunsEveryTaskOnceAndSurvivesAnException) {
   }
 }
 
-TEST(ThreadPool, RunsEveryTaskOnceWhenTheyAreDealtRound) {
+TEST(ThreadPool, RunsEveryTaskOnceWhenTheyAreQueued) {
   for (int threads : {2, 7, 70}) {
     ThreadPool pool(threads);
     for (size_t count : {0, 1, 6, 7, 8, 63, 65, 200}) {
+      const auto fail = [](size_t, int) { throw std::out_of_range("early"); };
+      EXPECT_THROW(pool.run_in_order(threads, 500, fail), std::out_of_range);
       std::vector<int> visits(count);
       pool.run_in_order(threads, count, [&](size_t index, int) { ++visits[index]; });
       EXPECT_EQ(visits, std::vector<int>(count, 1));

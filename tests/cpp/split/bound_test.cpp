@@ -114,17 +114,19 @@ TEST(Skimmer, FindsWhatAScanDoesWhateverTheCutoffWasBefore) {
   for_each_simd([] {
     for (uint32_t seed = 0; seed < 120; ++seed) {
       const uint32_t bins = 5 + 7 * seed, begin = seed % 19, empty = seed % 11;
-      const BinnedRows binned =
-          binned_rows(seed, seed % 8 > 4, seed % 8 > 4 ? 1e-9 : 1, seed % 3 > 0, bins);
+      const BinnedRows binned = binned_rows(seed, seed % 8 > 4, seed % 8 > 4 ? 1e-9 : 1,
+                                            seed % 3 > 0, bins + seed % 7 / 3);
       const uint32_t end = begin + empty + bins + empty;
       const bool many_valued = seed % 5 < 3;
       std::vector<GradientPair> pairs(pairs_for(end, many_valued));
-      for (size_t i = 0; i < binned.rows.size(); ++i) {
+      GradientPair missing{};
+      for (GradientPair row : std::span(binned.rows).subspan(bins * binned.each)) missing += row;
+      for (size_t i = 0; i < bins * binned.each; ++i) {
         const GradientPair row = binned.rows[i];
         const size_t bin = begin + empty + i / binned.each;
         pairs[many_valued ? 2 * bin + (row.g < binned.centre * row.h) : bin] += row;
       }
-      const BinScan scan{{&binned.rule, binned.direction, {}, {}},
+      const BinScan scan{{&binned.rule, binned.direction, {}, missing},
                          pairs.data(),
                          begin,
                          end,
