@@ -23,6 +23,7 @@ inline constexpr int kLanes = 2;
 
 using Doubles = double __attribute__((vector_size(8 * kLanes)));
 using Int64s = int64_t __attribute__((vector_size(8 * kLanes)));
+using Pair = double __attribute__((vector_size(16), may_alias));  // a g and an h
 
 template <class Vector = Doubles>
 EXACTGBM_INLINE Vector load(const void* from) {

@@ -256,7 +256,7 @@ inline constexpr double kSiftCost = 6, kFarSiftCost = 20, kStretchCost = 150;
 // Two threads get half as many.
 inline constexpr double kPickTasksPerThread = 3, kLeastPickTime = 3000;
 // The same for narrowing, where two threads get one task each.
-inline constexpr double kNarrowingTasksPerThread = 2;
+inline constexpr int kNarrowingTasksPerThread = 2;
 // The parts of a narrowing are merged this many pairs at a time.
 inline constexpr size_t kMergedPairsPerTask = 256;
 // The limits on the parts of a pick's rows. A thread's scratch memory grows with the second.

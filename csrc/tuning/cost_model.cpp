@@ -306,7 +306,7 @@ int CostModel::zoomed_shift(int shift) { return std::max(shift - kZoomBits, 0); 
 
 std::pair<size_t, size_t> CostModel::narrowing_tasks(double share, size_t bytes_per_part,
                                                      size_t rows, int threads) const {
-  const double all_tasks = threads > 2 ? kNarrowingTasksPerThread * threads : threads;
+  const int all_tasks = tasks_for(threads, kNarrowingTasksPerThread);
   const size_t tasks = std::max(1.0, std::ceil(share * all_tasks - kLoadTolerance));
   const size_t room = 1 + share * limits_.threads / (bytes_per_part + 1);
   const size_t parts =
@@ -334,11 +334,12 @@ size_t CostModel::scratchpad_bytes() const {
 bool CostModel::keeps_scratch(size_t rows) const { return rows <= scratch_rows(); }
 
 size_t CostModel::pick_parts(double time, double batch_time, size_t rows, int threads) {
-  const double tasks = threads == 1 ? 0.5 : kPickTasksPerThread * (threads > 2 ? threads : 1);
+  const double tasks = kPickTasksPerThread * (threads > 2 ? threads : 1);
   const double task_time = std::max(batch_time / tasks, kLeastPickTime);
+  const size_t for_threads = threads == 1 ? 1 : static_cast<size_t>(time / task_time) + 1;
   const size_t for_memory =
       rows / decide_amount(Choice::kLongPickParts, kMostPartRows, kLeastPartRows, SIZE_MAX) + 1;
-  return within(Choice::kManyPickParts, std::max<size_t>(time / task_time + 1, for_memory), 1,
+  return within(Choice::kManyPickParts, std::max(for_threads, for_memory), 1,
                 std::max(most_parts(rows, threads), for_memory));
 }
 

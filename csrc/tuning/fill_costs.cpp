@@ -94,7 +94,7 @@ double FillCosts::completion_time(FillSize size, size_t parts) {
 }
 
 size_t FillCosts::completion_slices(double share, int threads) {
-  const int tasks = threads > 2 ? kCompletionsPerThread * threads : threads;
+  const int tasks = tasks_for(threads, kCompletionsPerThread);
   return std::max<size_t>(1, std::lround(share * tasks));
 }
 

@@ -17,6 +17,9 @@ struct ThreadLoad {
   double room;   // what this one lacks of that
 };
 
+// How many tasks a loop is cut into. Two threads get only one each.
+inline int tasks_for(int threads, int each) { return threads > 2 ? each * threads : threads; }
+
 class FillCosts {
  public:
   // All parts but the first of each fill must fit their pairs into `spare_bytes`.

@@ -26,8 +26,6 @@ namespace {
 
 constexpr double kBoxMargin = 0x1p-48;
 
-using Pair = double __attribute__((vector_size(16)));
-
 #if defined(__AVX512F__)
 Doubles evens(Doubles a, Doubles b) {
   return __builtin_shufflevector(a, b, 0, 2, 4, 6, 8, 10, 12, 14);

@@ -10,7 +10,6 @@
 namespace exactgbm::EXACTGBM_TARGET {
 namespace {
 
-using Pair = double __attribute__((vector_size(16), may_alias));
 using FourOffsets = uint32_t __attribute__((vector_size(16)));
 using EightOffsets = uint32_t __attribute__((vector_size(32)));
 using SixteenOffsets = uint32_t __attribute__((vector_size(64)));
