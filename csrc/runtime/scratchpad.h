@@ -34,6 +34,7 @@ class Scratchpad {
 
   // Drops the lists, and gives back what was borrowed.
   void clear() {
+    if (borrowed_.empty() && room_.size() == own_.size()) return;  // its owner keeps the cache line
     for (const std::span<std::byte> block : borrowed_) arena_.give_back(block);
     forget();
   }

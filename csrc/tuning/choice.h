@@ -50,6 +50,7 @@ enum class Choice {
   kPickByCodes,  // for all open columns of a panel at once?
   kNarrow,       // the stretches before their rows are kept?
   kManyNarrowingParts,
+  kRememberRows,    // that a narrowing has picked?
   kLargeTiles,      // of rows, while narrowing
   kKeepPickedRows,  // so that a pick can be shared by parts?
   kLongPickParts,

@@ -247,6 +247,8 @@ inline constexpr double kLeastGapRows = 40, kLeastGapShare = 0.01;
 inline constexpr double kClosePickCost = 0.3, kPickCost = 0.5, kFarPickCost = 0.9;
 // The same by its codes in all of a panel's columns, and for each of those.
 inline constexpr double kCodePickCost = 1.1, kFarCodePickCost = 3, kLaneCost = 0.05;
+// The same among the rows that a narrowing has remembered.
+inline constexpr double kNearRowCost = 0.8;
 // A comb marks the node's rows, and then reads every key. Combs saved a tenth on pure noise.
 inline constexpr double kMarkCost = 0.4, kCombCost = 0.07;
 // Nanoseconds for each row that is picked, in a table that fits in the cache or not, and for each
@@ -265,6 +267,8 @@ inline constexpr size_t kLeastPartRows = 500, kMostPartRows = 1 << 17;
 // That takes about as long as keeping the rows. On 1M rows, a share of 0.03 took 5 MB more.
 inline constexpr size_t kFewOpenRows = 10'000;
 inline constexpr double kOpenShare = 0.01;
+// A remembered row takes 6 bytes, and most tasks use only a part of their room.
+inline constexpr size_t kRoomPerNearRow = 12;
 // Narrowing cuts a bin into 2^this. 2 and 4 did alike.
 inline constexpr int kZoomBits = 3;
 // The rows of a tile, where their codes should stay in the cache, and where keys are read. With a

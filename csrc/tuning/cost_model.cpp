@@ -21,6 +21,7 @@ bool rows_fit(size_t table_rows, size_t cache_bytes) {
 
 double pick_time(PickSize size, PickWay way, size_t cache_bytes) {
   const bool cached = rows_fit(size.table_rows, cache_bytes);
+  if (way == PickWay::kNearRows) return size.node_rows * kNearRowCost;
   if (way == PickWay::kComb) {
     return size.node_rows * kMarkCost + size.table_rows * kCombCost * (size.columns + 0.5);
   }
@@ -312,6 +313,11 @@ std::pair<size_t, size_t> CostModel::narrowing_tasks(double share, size_t bytes_
   const size_t parts =
       within(Choice::kManyNarrowingParts, std::min(tasks, room), 1, most_parts(rows, threads));
   return {parts, (tasks + parts - 1) / parts};
+}
+
+size_t CostModel::near_rows_room(double share) const {
+  const size_t rows = share * limits_.threads / kRoomPerNearRow;
+  return decide_amount(Choice::kRememberRows, rows, 0, SIZE_MAX);
 }
 
 size_t CostModel::narrowed_tile_rows(PickWay way) const {

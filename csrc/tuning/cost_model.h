@@ -23,7 +23,7 @@ struct SubtreeSize {
 };
 
 // What a pick reads of each row. To *comb* is to read all keys in turn, other nodes' too.
-enum class PickWay { kValues, kKeys, kComb, kCodes };
+enum class PickWay { kValues, kKeys, kComb, kCodes, kNearRows };
 
 // Some open columns of one panel and node.
 struct PickSize {
@@ -159,6 +159,8 @@ class CostModel {
   // The parts of its rows and the slices of its columns, for a node with this share of the work.
   std::pair<size_t, size_t> narrowing_tasks(double share, size_t bytes_per_part, size_t rows,
                                             int threads) const;
+  // How many near rows a task with this share of a narrowing may remember.
+  size_t near_rows_room(double share) const;
   // How many of a node's rows are tested at a time.
   size_t narrowed_tile_rows(PickWay way) const;
   static bool keeps_picked_rows(double picked_rows, size_t all_rows, int threads);

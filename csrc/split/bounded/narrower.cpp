@@ -51,6 +51,7 @@ void Narrower::plan_tasks(Record& record, double batch_nanoseconds) {
       record.nanoseconds / batch_nanoseconds, record.pairs * sizeof(GradientPair),
       open.node->own_rows.count, shard_.pool.active_threads());
   record.parts = parts;
+  record.near.resize(record.columns.size() * parts);
   record.first_later_pair = std::exchange(used_pairs_, used_pairs_ + (parts - 1) * record.pairs);
   const auto slice_of = [&, count = slices](const OpenColumn& column) {
     return column.first_pair * count / record.pairs;
@@ -63,8 +64,9 @@ void Narrower::plan_tasks(Record& record, double batch_nanoseconds) {
     double nanoseconds = 0;
     for (const Pick& pick : std::span(picks_).subspan(first_pick))
       nanoseconds += pick.nanoseconds / record.parts;
+    const size_t room = shard_.costs.near_rows_room(nanoseconds / batch_nanoseconds);
     for (size_t part = 0; part < record.parts; ++part)
-      tasks_.push_back({&record, columns, first_pick, picks_.size(), part, nanoseconds});
+      tasks_.push_back({&record, columns, first_pick, picks_.size(), part, nanoseconds, room});
   });
   for (size_t first = 0; parts > 1 && first < record.pairs; first += tuning::kMergedPairsPerTask)
     merges_.emplace_back(&record, first);
@@ -76,7 +78,7 @@ GradientPair* Narrower::pairs_of(const Record& record, size_t part) const {
 }
 
 // The columns take turns at a tile of rows, whose codes and gradients then stay in the cache.
-void Narrower::add_rows(const Task& task, Picker& picker) const {
+void Narrower::add_rows(Task& task, Workbench& bench) const {
   const OpenNode& open = *task.record->open;
   const auto picks = std::span(picks_).subspan(task.first_pick, task.end_pick - task.first_pick);
   GradientPair* pairs = pairs_of(*task.record, task.part);
@@ -89,11 +91,17 @@ void Narrower::add_rows(const Task& task, Picker& picker) const {
       const auto rows = segment.subspan(first, std::min(tile, segment.size() - first));
       const OpenColumn* column = task.columns.data();
       const auto add = [&](auto, std::span<const RowIndex> near) {
+        task.forgot_rows |= near.size() > task.room;
+        Code* read = nullptr;
+        if (!task.forgot_rows && !near.empty()) {
+          task.room -= near.size();
+          read = task.record->near_of(*column)[task.part].add(near, bench.pad);
+        }
         column->zoom.add_rows(near, codes_.of(column->index()), shard_.tree.gradients,
-                              open.node->centre(), pairs + column->first_pair);
+                              open.node->centre(), pairs + column->first_pair, read);
         ++column;
       };
-      for (const Pick& pick : picks) picker.find_near({&rows, 1}, pick.stretches, pick.way, add);
+      for (const Pick& pick : picks) bench.picker.find_near({&rows, 1}, pick.stretches, pick.way, add);
     }
   });
 }
@@ -129,9 +137,12 @@ void Narrower::find_stretches(Record& record, Workbench& bench) const {
   }
   for (const auto& [column, stretch] : contenders) {
     if (!scan(record, *column, *stretch, bench)) continue;
+    const size_t first = record.narrowed.size();
     settle_live_bins({stretch->column, codes_.columns[stretch->column],
                       column->zoom.window_of(*stretch), stretch->around, bench.scanner.live()},
                      open.cutoff, *open.node, record.narrowed);
+    if (record.forgot_rows) continue;
+    for (Stretch& made : std::span(record.narrowed).subspan(first)) made.near = record.near_of(*column);
   }
   open.stretches = record.narrowed;
 }
@@ -155,8 +166,9 @@ void Narrower::narrow(std::span<OpenNode> nodes) {
   pairs_ = pairs.data();
 
   shard_.run_in_order(nanoseconds, tasks_.size(), [&](size_t index, int thread) {
-    add_rows(tasks_[index], benches_[thread].picker);
+    add_rows(tasks_[index], benches_[thread]);
   });
+  for (const Task& task : tasks_) task.record->forgot_rows |= task.forgot_rows;
   shard_.run(used_pairs_ - first_pairs, merges_.size(), [&](size_t index, int) {
     add_later_parts(*merges_[index].first, merges_[index].second);
   });

@@ -7,17 +7,19 @@
 
 namespace exactgbm {
 
-// *Narrows* the stretches of nodes that have many open rows, without keeping those rows.
+// *Narrows* the stretches of nodes that have many open rows, without reading those rows' values.
 //
-// The rows are picked a tile at a time, added up by their codes in finer bins, and forgotten. Those
-// bins are summed over the shards and bounded like any others, and the ones that stay open make the
-// new stretches. All of a node's columns raise its cutoff first, so most of them close.
+// The rows are picked a tile at a time, and added up by their codes in finer bins. Those bins are
+// summed over the shards and bounded like any others, and the ones that stay open make the new
+// stretches. All of a node's columns raise its cutoff first, so most of them close. As far as there
+// is room, the picked rows are remembered for the refinement (near_rows.h).
 class Narrower {
  public:
   Narrower(const Shard& shard, const Codes& codes, Arena& arena, std::span<Workbench> benches)
       : shard_(shard), codes_(codes), arena_(arena), benches_(benches) {}
 
-  // The new stretches last until the next call.
+  // The new stretches last until the next call, and their near rows until the scratchpads are
+  // cleared.
   void narrow(std::span<OpenNode> nodes);
 
  private:
@@ -35,21 +37,29 @@ class Narrower {
     size_t first_pair = 0, pairs = 0, first_later_pair = 0, parts = 1;
     double nanoseconds = 0;
     std::vector<Stretch> narrowed{};
+    std::vector<NearRows> near{};  // by column, then by part
+    bool forgot_rows = false;
+
+    std::span<NearRows> near_of(const OpenColumn& column) {
+      return std::span(near).subspan((&column - columns.data()) * parts, parts);
+    }
   };
 
   // Some of a node's columns, their picks, and a part of its rows.
   struct Task {
-    const Record* record;
+    Record* record;
     std::span<const OpenColumn> columns;
     size_t first_pick, end_pick, part;
     double nanoseconds;
+    size_t room = 0;  // for near rows
+    bool forgot_rows = false;
   };
 
   void choose_nodes(std::span<OpenNode> nodes);
   void zoom_in(Record& record);
   void plan_tasks(Record& record, double batch_nanoseconds);
   GradientPair* pairs_of(const Record& record, size_t part) const;
-  void add_rows(const Task& task, Picker& picker) const;
+  void add_rows(Task& task, Workbench& bench) const;
   void add_later_parts(const Record& record, size_t first) const;
   bool scan(const Record& record, const OpenColumn& column, const Stretch& stretch,
             Workbench& bench) const;

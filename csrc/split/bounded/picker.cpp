@@ -36,6 +36,24 @@ EXACTGBM_INLINE void for_each_fetched(size_t count, bool far, AddressOf address_
 
 }  // namespace
 
+std::span<RowIndex> Picker::pick_among(std::span<const NearRows> lists,
+                                       std::span<const Stretch> stretches) {
+  const uint32_t first = stretches.front().first_code, outside = stretches.back().end_code - first;
+  is_open_.assign(outside + 1, 0);
+  for (const Stretch& stretch : stretches)
+    std::fill(&is_open_[stretch.first_code - first], &is_open_[stretch.end_code - first], 1);
+  const uint8_t* is_open = is_open_.data();
+  RowIndex* picked = near_.reserve(count_rows(lists));
+  size_t count = 0;
+  for (const NearRows& list : lists) {
+    list.for_each([&](RowIndex row, Code code) {
+      picked[count] = row;
+      count += is_open[std::min(code - first, outside)];
+    });
+  }
+  return {picked, count};
+}
+
 void Picker::pick_by_codes(Segments segments, std::span<const Stretch> stretches) {
   const Panel& panel = codes_->panel_of(stretches[0].column);
   PanelRanges ranges{panel.codes.data(), panel.stride, panel.width, {}, {}};

@@ -36,14 +36,29 @@ class Picker {
     rows.for_each_segment([&](std::span<RowIndex> segment) { segments_.push_back(segment); });
     find_near(segments_, stretches, way,
               [&](std::span<const Stretch> own, std::span<const RowIndex> near) {
-                read_values(near, own[0].feature);
-                for (const Stretch& stretch : own) visit(stretch, gather(near, stretch));
+                sort_out(near, own, visit);
               });
+  }
+
+  // The same for one column, among the rows that a narrowing has remembered.
+  template <class Visit>
+  void pick(std::span<const NearRows> lists, std::span<const Stretch> stretches,
+            const Visit& visit) {
+    sort_out(pick_among(lists, stretches), stretches, visit);
   }
 
   void free_scratch() { *this = {*shard_, *codes_}; }
 
  private:
+  template <class Visit>
+  void sort_out(std::span<const RowIndex> near, std::span<const Stretch> stretches,
+                const Visit& visit) {
+    read_values(near, stretches[0].feature);
+    for (const Stretch& stretch : stretches) visit(stretch, gather(near, stretch));
+  }
+
+  std::span<RowIndex> pick_among(std::span<const NearRows> lists,
+                                 std::span<const Stretch> stretches);
   void pick_by_codes(Segments segments, std::span<const Stretch> stretches);
   std::span<const RowIndex> pick_near(Segments segments, std::span<const Stretch> stretches,
                                       PickWay way);
@@ -62,6 +77,7 @@ class Picker {
   Buffer<uint32_t> hits_;  // like in_panel_
   size_t in_panel_count_ = 0;
   Buffer<Key> keys_;
+  std::vector<uint8_t> is_open_;   // by code, from that of the first stretch on
   std::vector<uint8_t> left_out_;  // for a comb: by row from `first_marked_` on
   RowIndex first_marked_ = 0;
   Buffer<double> values_;             // of the near rows

@@ -9,8 +9,10 @@ Pick timed_pick(const Shard& shard, const OpenNode& open, std::span<const Stretc
                 PickWay way, size_t columns) {
   const SearchNode& node = *open.node;
   const double own_share = static_cast<double>(node.own_rows.count) / node.rows;
+  const size_t tested =
+      way == PickWay::kNearRows ? count_rows(stretches[0].near) : node.own_rows.count;
   return {&open, stretches, way,
-          CostModel::picking_time({node.own_rows.count, shard.columns.rows(), columns}, way) +
+          CostModel::picking_time({tested, shard.columns.rows(), columns}, way) +
               CostModel::sifting_time(shard.tree.all_rows, own_share * open.rows_in(stretches),
                                       stretches.size())};
 }
@@ -19,6 +21,11 @@ Pick timed_pick(const Shard& shard, const OpenNode& open, std::span<const Stretc
 
 void list_picks(const Shard& shard, const Codes& codes, const OpenNode& open,
                 std::span<const Stretch> stretches, bool together, std::vector<Pick>& picks) {
+  if (!stretches.empty() && !stretches[0].near.empty()) {
+    return for_each_column(stretches, [&](auto own) {
+      picks.push_back(timed_pick(shard, open, own, PickWay::kNearRows, 1));
+    });
+  }
   const auto panel_of = [&](const Stretch& stretch) { return &codes.panel_of(stretch.column); };
   for_each_group(stretches, panel_of, [&](std::span<const Stretch> in_panel) {
     size_t columns = 0;

@@ -60,9 +60,11 @@ void Refiner::plan(std::span<const OpenNode> nodes) {
   postponed_.clear();
   lists_.clear();
   for (const Pick& whole : picks_) {
-    const size_t rows = whole.open->node->own_rows.count;
-    add_parts(whole,
-              may_part ? CostModel::pick_parts(whole.nanoseconds, nanoseconds_, rows, threads) : 1);
+    const std::span<const NearRows> near = whole.stretches[0].near;
+    const size_t rows = near.empty() ? whole.open->node->own_rows.count : count_rows(near);
+    const size_t parts =
+        may_part ? CostModel::pick_parts(whole.nanoseconds, nanoseconds_, rows, threads) : 1;
+    add_parts(whole, near.empty() ? parts : std::min(parts, near.size()));
   }
   if (threads > 1) {
     std::ranges::sort(tasks_, std::greater(),
@@ -95,6 +97,11 @@ void Refiner::pick(Task& task, int thread) {
     keep(postponed_[task.first_postponed + (&stretch - task.stretches.data())], task.part, rows,
          bench.pad);
   };
+  if (task.way == PickWay::kNearRows) {
+    const std::span<const NearRows> near = task.stretches[0].near;
+    const auto start_of = [&](size_t part) { return near.begin() + near.size() * part / task.parts; };
+    return bench.picker.pick({start_of(task.part), start_of(task.part + 1)}, task.stretches, take);
+  }
   const NodeRows& rows = task.open->node->own_rows;
   bench.picker.pick(RowsPart::of(rows, task.part, task.parts), task.stretches, task.way, take);
 }
@@ -155,7 +162,7 @@ size_t Refiner::refine(std::span<const OpenNode> nodes) {
   }
   for (const Postponed& own : postponed_) own.open->node->best.offer(own.best);
   for (Workbench& bench : benches_) {
-    if (!postponed_.empty()) bench.pad.clear();
+    bench.pad.clear();
     // Otherwise every thread would in time hold as much as the largest task needed.
     if (!shard_.costs.keeps_scratch(bench.most_rows)) bench.free_scratch();
   }

@@ -4,6 +4,7 @@
 
 #include "partition/partition_kernels.h"
 #include "split/bounded/bound_kernels.h"
+#include "split/bounded/near_rows.h"
 #include "split/search.h"
 
 namespace exactgbm {
@@ -17,6 +18,8 @@ struct Stretch {
   ValueRange values, spread;  // the second leaves out the codes of infinite values
   Surroundings around;
   double h;  // of the node's rows inside
+  // If it was narrowed and there was room: lists that hold all those rows, and others.
+  std::span<const NearRows> near{};
 
   ThresholdOffers offers() const {
     return {*around.rule, feature, around.direction, around.missing};

@@ -20,7 +20,7 @@ Zoom::Zoom(std::span<const Stretch> stretches, int shift)
 }
 
 void Zoom::add_rows(std::span<const RowIndex> rows, Strided<Code> codes,
-                    const GradientPair* gradients, double centre, GradientPair* pairs) const {
+                    const GradientPair* gradients, double centre, GradientPair* pairs, Code* read) const {
   // Copies that the stores cannot touch.
   const uint32_t first_code = first_code_, shift = shift_, outside = page_at_.size() - 1;
   const uint16_t* page_at = page_at_.data();
@@ -32,7 +32,9 @@ void Zoom::add_rows(std::span<const RowIndex> rows, Strided<Code> codes,
   std::ranges::for_each(rows.first(ahead), fetch);
   for (size_t i = 0; i < rows.size(); ++i) {
     if (i + ahead < rows.size()) fetch(rows[i + ahead]);
-    const uint32_t bin = (codes[rows[i]] - first_code) >> shift;
+    const Code code = codes[rows[i]];
+    if (read) read[i] = code;
+    const uint32_t bin = (code - first_code) >> shift;
     const size_t place = page_at[std::min(bin / kPageBins, outside)] * kPageBins + bin % kPageBins;
     const GradientPair pair = gradients[rows[i]];
     pairs[2 * place + (pair.g < centre * pair.h)] += pair;

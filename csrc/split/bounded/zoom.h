@@ -19,9 +19,9 @@ class Zoom {
   std::span<const Stretch> stretches() const { return stretches_; }
   size_t pairs() const { return pairs_; }
 
-  // Adds the rows, which may also lie outside the stretches.
+  // Adds the rows, which may also lie outside the stretches. Their codes go to `read`, if given.
   void add_rows(std::span<const RowIndex> rows, Strided<Code> codes, const GradientPair* gradients,
-                double centre, GradientPair* pairs) const;
+                double centre, GradientPair* pairs, Code* read) const;
 
   // The bins of one of the stretches, and the place of their pairs, which follow each other.
   Window window_of(const Stretch& stretch) const;
