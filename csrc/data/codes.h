@@ -11,6 +11,7 @@
 
 #include "data/column.h"
 #include "data/rising_values.h"
+#include "data/seating.h"
 #include "data/storage.h"
 #include "runtime/peers.h"
 #include "runtime/thread_pool.h"
@@ -42,7 +43,7 @@ struct CodedColumn {
   bool any_missing = false;      // few values: on some shard
   uint32_t lane = 0;             // dense: in Codes::lanes
   Code implicit = kMissingCode;  // thin: the code of the rows that have no entry
-  std::span<Key> keys{};         // by row, if it has any
+  std::span<Key> keys{};         // by seat, if it has any
   int key_shift = 0;
 
   Key key_of(uint32_t code) const { return std::min<uint32_t>(code >> key_shift, kHighestKey); }
@@ -91,11 +92,12 @@ struct Codes {
   Buffer<Key> key_memory;
   std::vector<FeatureIndex> uncoded;  // searched without a histogram
 
+  Seating seating;
   std::vector<const CodedColumn*> keyed;  // by feature; null where a column has no keys
 
   const Panel& panel_of(size_t column) const { return panels[columns[column].lane / kPanelWidth]; }
   size_t place_in_panel(size_t column) const { return columns[column].lane % kPanelWidth; }
-  // A many-valued column's code for each row.
+  // The code of a column's lane for each seat.
   Strided<Code> of(size_t column) const {
     const Panel& panel = panel_of(column);
     return {panel.codes.data() + place_in_panel(column), static_cast<ptrdiff_t>(panel.stride)};

@@ -6,6 +6,7 @@
 
 #include "data/codes.h"
 #include "data/transpose.h"
+#include "data/usher.h"
 #include "runtime/cancellation.h"
 #include "runtime/errors.h"
 #include "tuning/constants.h"
@@ -132,10 +133,19 @@ void Columns::sort_all(ThreadPool& pool) {
   dense_entries_ = std::move(entries);
 }
 
-std::shared_ptr<const Codes> Columns::codes(ThreadPool& pool, Peers& peers) {
+std::shared_ptr<const Codes> Columns::codes(ThreadPool& pool, Peers& peers,
+                                            const FirstUse& first_use) {
   const auto make = [&] {
-    return std::make_shared<const Codes>(
+    const auto made = std::make_shared<Codes>(
         make_codes({columns_, rows_, storage_, memory_limits()}, pool, peers));
+    // Thin columns list their entries by row.
+    const bool can_move = !made->panels.empty() && std::ranges::none_of(columns_, &Column::thin);
+    if (first_use && can_move &&
+        CostModel::seats_rows(rows_, made->panel_memory.span().size_bytes())) {
+      const CostModel costs(pool.threads(), peers.shards(), memory_limits());
+      seat_alike_rows(*made, rows_, first_use(made), costs, pool);
+    }
+    return made;
   };
   // Shards make their codes together, and cannot tell whether the others still have theirs. They
   // take no lock, or two trainings could each hold one shard's and wait for the other shard.

@@ -36,8 +36,12 @@ class Columns {
 
   // Readies the columns for enumeration: every numeric one is then sorted.
   void sort_all(ThreadPool& pool);
-  // Readies them for the bounded search, which sorts none.
-  std::shared_ptr<const Codes> codes(ThreadPool& pool, Peers& peers);
+  // Grows some trees from new codes, and returns how much of the table each feature has split.
+  using FirstUse = std::function<std::vector<double>(const std::shared_ptr<const Codes>&)>;
+  // Readies them for the bounded search, which sorts none. If the codes are new, `first_use` may be
+  // called, and the rows then get their seats. Other trainings see the codes only after that.
+  std::shared_ptr<const Codes> codes(ThreadPool& pool, Peers& peers,
+                                     const FirstUse& first_use = {});
 
  private:
   void spread_sparse(const Table& table, ThreadPool& pool, Peers* peers);

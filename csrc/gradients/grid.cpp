@@ -47,7 +47,7 @@ int exponent_of(double rounded_sum, std::span<const GradientPair> pairs,
 }  // namespace
 
 GradientGrid move_onto_grid(std::span<GradientPair> pairs, double lambda, ThreadPool& pool,
-                            Peers& peers) {
+                            Peers& peers, const GradientSeater* seater) {
   const GridKernels& kernels = grid_kernels();
   std::vector<GradientPair> parts(pairs.size() / kRowsPerTask + 1);
   pool.run_ranges(pairs.size(), kRowsPerTask, [&](size_t begin, size_t end, int) {
@@ -72,12 +72,25 @@ GradientGrid move_onto_grid(std::span<GradientPair> pairs, double lambda, Thread
 
   const GradientPair scale{std::ldexp(1, -grid.g_exponent), std::ldexp(1, -grid.h_exponent)};
   std::atomic<bool> negative = false;
-  pool.run_ranges(pairs.size(), kRowsPerTask, [&](size_t begin, size_t end, int) {
+  const auto round = [&](size_t part, size_t begin, size_t count, GradientPair* to) {
     const RoundedPairs rounded =
-        kernels.round_to_units(&pairs[begin], end - begin, scale, grid.unit);
-    parts[begin / kRowsPerTask] = rounded.sum;
+        kernels.round_to_units(pairs.data() + begin, count, scale, grid.unit, to);
+    parts[part] = rounded.sum;
     if (rounded.any_negative_h) negative = true;
-  });
+  };
+  if (seater) {
+    const Seating& seating = seater->seating;
+    parts.resize(seating.bays());
+    pool.run_on(seater->threads, seating.bays(), [&](size_t bay, int thread) {
+      GradientPair* spare = &seater->spare[thread * seating.most_bay_rows()];
+      round(bay, seating.bay_begin(bay), seating.bay_rows(bay), spare);
+      seating.arrange(bay, spare, pairs.data() + seating.bay_begin(bay));
+    });
+  } else {
+    pool.run_ranges(pairs.size(), kRowsPerTask, [&](size_t begin, size_t end, int) {
+      round(begin / kRowsPerTask, begin, end - begin, &pairs[begin]);
+    });
+  }
   for (const GradientPair& part : parts) grid.total += part;
   grid.any_negative_h = negative;
   return grid;

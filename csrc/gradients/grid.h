@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "data/types.h"
+#include "data/seating.h"
 #include "runtime/peers.h"
 #include "runtime/thread_pool.h"
 
@@ -26,9 +26,20 @@ struct GradientGrid {
   int gain_exponent() const { return 2 * g_exponent - h_exponent; }
 };
 
+// Room for a bay's gradients on each thread that moves them to their seats.
+struct GradientSeater {
+  GradientSeater(const Seating& bays, size_t most_threads)
+      : seating(bays), threads(most_threads), spare(threads * seating.most_bay_rows()) {}
+
+  const Seating& seating;
+  size_t threads;
+  Buffer<GradientPair> spare;
+};
+
 // Moves the pairs onto a grid that depends on neither their order nor their shards. Each h that is
-// not negative becomes at least one unit.
+// not negative becomes at least one unit. With a `seater`, they also go from their rows to their
+// seats.
 GradientGrid move_onto_grid(std::span<GradientPair> pairs, double lambda, ThreadPool& pool,
-                            Peers& peers);
+                            Peers& peers, const GradientSeater* seater = nullptr);
 
 }  // namespace exactgbm

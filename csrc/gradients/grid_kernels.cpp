@@ -28,8 +28,8 @@ GradientPair sum_magnitudes(const GradientPair* pairs, size_t count) {
 }
 
 template <class Vector>
-RoundedPairs round_vectors(GradientPair* pairs, size_t count, GradientPair scale,
-                           GradientPair unit) {
+RoundedPairs round_vectors(const GradientPair* pairs, size_t count, GradientPair scale,
+                           GradientPair unit, GradientPair* to) {
   // Next to this number doubles lie one unit apart, so adding it rounds.
   const Vector shifter = repeat<Vector>(unit) * 0x1.8p52, scales = repeat<Vector>(scale);
   const Vector least = repeat<Vector>({-1, unit.h}),
@@ -38,7 +38,7 @@ RoundedPairs round_vectors(GradientPair* pairs, size_t count, GradientPair scale
   for (size_t i = 0; i < count; i += sizeof(Vector) / sizeof(GradientPair)) {
     const Vector exact = load<Vector>(pairs + i);
     const Vector rounded = larger((exact * scales + shifter) - shifter, least);
-    store(pairs + i, exact < left_out ? exact : rounded);
+    store(to + i, exact < left_out ? exact : rounded);
     lowest = smaller(exact, lowest);
     sums += rounded;
   }
@@ -50,11 +50,12 @@ RoundedPairs round_vectors(GradientPair* pairs, size_t count, GradientPair scale
   return all;
 }
 
-RoundedPairs round_to_units(GradientPair* pairs, size_t count, GradientPair scale,
-                            GradientPair unit) {
+RoundedPairs round_to_units(const GradientPair* pairs, size_t count, GradientPair scale,
+                            GradientPair unit, GradientPair* to) {
   const size_t whole = count - count % kPairs;
-  const RoundedPairs most = round_vectors<Doubles>(pairs, whole, scale, unit);
-  const RoundedPairs rest = round_vectors<OnePair>(pairs + whole, count - whole, scale, unit);
+  const RoundedPairs most = round_vectors<Doubles>(pairs, whole, scale, unit, to);
+  const RoundedPairs rest =
+      round_vectors<OnePair>(pairs + whole, count - whole, scale, unit, to + whole);
   return {most.sum + rest.sum, most.any_negative_h || rest.any_negative_h};
 }
 

@@ -14,9 +14,9 @@ struct RoundedPairs {
 struct GridKernels {
   // The sums of |g| and of |h|, rounded in any order.
   GradientPair (*sum_magnitudes)(const GradientPair* pairs, size_t count);
-  // Multiplies by `scale` and rounds to multiples of `unit`.
-  RoundedPairs (*round_to_units)(GradientPair* pairs, size_t count, GradientPair scale,
-                                 GradientPair unit);
+  // Multiplies by `scale` and rounds to multiples of `unit`. `rounded` may be `pairs`.
+  RoundedPairs (*round_to_units)(const GradientPair* pairs, size_t count, GradientPair scale,
+                                 GradientPair unit, GradientPair* rounded);
 };
 
 EXACTGBM_DECLARE_KERNELS(GridKernels, grid_kernels)

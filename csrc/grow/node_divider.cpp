@@ -45,7 +45,8 @@ std::span<const Division> NodeDivider::divide(std::span<const PendingSplit> spli
   divisions_.resize(segments * count);
   shard_.run(rows, divisions_.size(), [&](size_t index, int thread) {
     const PendingSplit& split = splits[index % count];
-    divisions_[index] = dividers_[thread].divide(split.rows->segments[index / count], split.test);
+    divisions_[index] = dividers_[thread].divide(split.rows->segments[index / count], split.test,
+                                                 shard_.tree.seats);
   });
   for (size_t index = 0; index < count; ++index) {
     const auto& [own, left, right, test] = splits[index];

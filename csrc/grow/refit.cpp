@@ -30,10 +30,10 @@ void refit_weights(GrownTree& grown, const Objective& objective, std::span<const
   std::vector<Node>& nodes = grown.tree.nodes;
   const std::vector<NodeIndex> refitted = nodes_to_refit(grown.tree, shard);
   const auto rows_of = [&](size_t place) {
+    const NodeRows& seated = grown.grown_as[refitted[place]]->own_rows;
     std::vector<RowIndex> rows;
-    for (const auto own : grown.grown_as[refitted[place]]->own_rows.segments) {
-      rows.insert(rows.end(), own.begin(), own.end());
-    }
+    rows.reserve(seated.count);
+    seated.for_each([&](RowIndex seat) { rows.push_back(shard.tree.seats.row_in(seat)); });
     return rows;
   };
   std::vector<double> weights;

@@ -44,20 +44,26 @@ FeatureSet sample_features(const FeatureSet& from, FeatureIndex features, double
 }
 
 size_t sample_rows(RowIndex begin, RowIndex end, std::span<const RowRange> ranges, double rate,
-                   Draws draws, const GradientPair* gradients, RowIndex* taking_part,
-                   RowIndex* resting) {
+                   Draws draws, const CurrentTree& tree, RowIndex* taking_part, RowIndex* resting) {
   const auto limit = static_cast<uint64_t>(std::ldexp(rate, 53));
-  size_t taken = 0, left_out = 0, range_begin = 0;
-  for (const RowRange range : ranges) {
-    const size_t stop = std::min<size_t>(end, range_begin + range.count);
-    for (size_t row = std::max<size_t>(begin, range_begin); row < stop; ++row) {
-      const bool drawn = draws.at(range.first_number + (row - range_begin)) >> 11 < limit;
-      const bool takes_part = drawn & (gradients[row].h > 0);
-      taking_part[taken] = resting[left_out] = row;
-      taken += takes_part;
-      left_out += !takes_part;
+  const GradientPair* gradients = tree.gradients;
+  const Seats seats = tree.seats;
+  std::vector<size_t> starts{0};
+  for (const RowRange range : ranges) starts.push_back(starts.back() + range.count);
+  RowRange range{};  // of the row before, which most rows share
+  size_t range_begin = 0, taken = 0, left_out = 0;
+  for (RowIndex seat = begin; seat < end; ++seat) {
+    const size_t row = seats.row_in(seat);
+    if (row - range_begin >= range.count) [[unlikely]] {
+      const auto start = std::ranges::upper_bound(starts, row) - 1;
+      range = ranges[start - starts.begin()];
+      range_begin = *start;
     }
-    range_begin += range.count;
+    const bool drawn = draws.at(range.first_number + (row - range_begin)) >> 11 < limit;
+    const bool takes_part = drawn & (gradients[seat].h > 0);
+    taking_part[taken] = resting[left_out] = seat;
+    taken += takes_part;
+    left_out += !takes_part;
   }
   return taken;
 }

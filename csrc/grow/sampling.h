@@ -26,10 +26,9 @@ struct RowRange {
   uint64_t first_number, count;
 };
 
-// Lists the rows of [begin, end) that take part in a tree in `taking_part` and the others in
-// `resting`, and returns how many take part. Those are the sampled rows whose h is not negative.
+// Lists the seats of [begin, end) that take part in a tree in `taking_part` and the others in
+// `resting`, and returns how many take part. Those hold the sampled rows whose h is not negative.
 size_t sample_rows(RowIndex begin, RowIndex end, std::span<const RowRange> ranges, double rate,
-                   Draws draws, const GradientPair* gradients, RowIndex* taking_part,
-                   RowIndex* resting);
+                   Draws draws, const CurrentTree& tree, RowIndex* taking_part, RowIndex* resting);
 
 }  // namespace exactgbm

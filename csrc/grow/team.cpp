@@ -37,21 +37,20 @@ Team::Team(Columns& columns, MemoryLimits limits, ThreadPool& pool, Peers& peers
       costs_(pool.threads(), peers.shards(), limits),
       rows_(columns, costs_, pool, peers, std::move(ranges)) {}
 
-void Team::prepare(SplitSearch kind) {
+void Team::prepare(SplitSearch kind, const std::shared_ptr<const Codes>& codes) {
+  rows_.use_seating(kind == SplitSearch::kBounded ? &codes->seating : nullptr);
   if (search_ && kind == search_kind_) return;
   grower_.reset();
   search_.reset();
-  search_ =
-      kind == SplitSearch::kEnumerate
-          ? make_enumeration(columns_, shard_)
-          : std::make_unique<BoundedSearch>(shard_, columns_.codes(shard_.pool, shard_.peers));
+  search_ = kind == SplitSearch::kEnumerate ? make_enumeration(columns_, shard_)
+                                            : std::make_unique<BoundedSearch>(shard_, codes);
   grower_.emplace(rows_, *search_);
   search_kind_ = kind;
 }
 
 std::vector<Tree> Team::add_trees(const OutputRound& task) {
   const TreeParams& params = task.params;
-  prepare(params.split_search);
+  prepare(params.split_search, task.codes);
   std::vector<GradientPair> kept_gradients;  // for each tree to weigh in its own way
   if (params.samples_by_gradient() && params.num_parallel_tree > 1) {
     kept_gradients.assign(task.gradients.begin(), task.gradients.end());

@@ -11,6 +11,7 @@ namespace exactgbm {
 // One output's part of a round.
 struct OutputRound {
   const TreeParams& params;
+  const std::shared_ptr<const Codes>& codes;  // unless the search is to enumerate
   const Objective& objective;
   int round;
   size_t output;
@@ -25,8 +26,8 @@ class Team {
   Team(Columns& columns, MemoryLimits limits, ThreadPool& pool, Peers& peers,
        std::vector<RowRange> ranges = {});
 
-  // Readies the columns for this search, which all teams can then use.
-  void prepare(SplitSearch kind);
+  // Readies the search. Enumeration sorts the columns, which all teams can then use.
+  void prepare(SplitSearch kind, const std::shared_ptr<const Codes>& codes);
   // Grows the output's num_parallel_tree trees, and adds them to its margins.
   std::vector<Tree> add_trees(const OutputRound& task);
 

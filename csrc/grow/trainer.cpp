@@ -7,6 +7,20 @@
 #include "runtime/simulation.h"
 
 namespace exactgbm {
+namespace {
+
+// Measured in H.
+std::vector<double> split_rows_by_feature(std::span<const Tree> trees, FeatureIndex features) {
+  std::vector<double> covers(features);
+  for (const Tree& tree : trees) {
+    for (const Node& node : tree.nodes) {
+      if (!node.is_leaf()) covers[node.feature] += node.cover / tree.nodes[0].cover;
+    }
+  }
+  return covers;
+}
+
+}  // namespace
 
 void check_constraints(const TreeParams& params, const Columns& columns) {
   if (!params.feature_weights.empty() && std::ssize(params.feature_weights) != columns.features()) {
@@ -42,7 +56,22 @@ std::vector<Tree> Trainer::boost(const TreeParams& params, int round, std::span<
                                  size_t outputs, Objective& objective) {
   check_constraints(params, columns_);
   objective.join(peers_);
-  whole_team_.prepare(params.split_search);
+  std::optional<std::vector<Tree>> first_trees;
+  if (params.split_search == SplitSearch::kBounded && !codes_) {
+    codes_ = columns_.codes(pool_, peers_, [&](const std::shared_ptr<const Codes>& codes) {
+      codes_ = codes;
+      first_trees = add_timed_trees(params, round, margins, outputs, objective);
+      return split_rows_by_feature(*first_trees, columns_.features());
+    });
+  }
+  return first_trees ? std::move(*first_trees)
+                     : add_timed_trees(params, round, margins, outputs, objective);
+}
+
+std::vector<Tree> Trainer::add_timed_trees(const TreeParams& params, int round,
+                                           std::span<double> margins, size_t outputs,
+                                           Objective& objective) {
+  whole_team_.prepare(params.split_search, codes_);
   const auto start = simulated_now();
   pool_.use_helpers(costs_.uses_helpers());
   std::vector<Tree> trees = add_trees(params, round, margins, outputs, objective);
@@ -59,7 +88,7 @@ std::vector<Tree> Trainer::add_trees(const TreeParams& params, int round, std::s
   std::vector<std::vector<Tree>> by_output(outputs);
   share_out(outputs, [&](size_t output, Team& team) {
     by_output[output] = team.add_trees(
-        {params, objective, round, output, margins.subspan(output * rows(), rows()),
+        {params, codes_, objective, round, output, margins.subspan(output * rows(), rows()),
          gradients.subspan(output * rows(), rows()), factors.empty() ? 1 : factors[output]});
   });
   std::vector<Tree> trees;

@@ -31,6 +31,8 @@ class Trainer {
     Team team;
   };
 
+  std::vector<Tree> add_timed_trees(const TreeParams& params, int round, std::span<double> margins,
+                                    size_t outputs, Objective& objective);
   std::vector<Tree> add_trees(const TreeParams& params, int round, std::span<double> margins,
                               size_t outputs, Objective& objective);
   void share_out(size_t outputs, const std::function<void(size_t, Team&)>& grow);
@@ -39,6 +41,7 @@ class Trainer {
   ThreadPool& pool_;
   Peers& peers_;
   CostModel costs_;
+  std::shared_ptr<const Codes> codes_;  // once a round has needed them
   Buffer<GradientPair> gradients_;
   Team whole_team_;
   std::deque<SmallTeam> small_teams_;

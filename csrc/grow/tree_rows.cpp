@@ -7,6 +7,14 @@
 #include "runtime/errors.h"
 
 namespace exactgbm {
+namespace {
+
+void add_value(std::span<const RowIndex> some, double value, Seats seats, double* margins) {
+#pragma GCC unroll 4
+  for (const RowIndex seat : some) margins[seats.row_in(seat)] += value;
+}
+
+}  // namespace
 
 TreeRows::TreeRows(const Columns& columns, const CostModel& costs, ThreadPool& pool, Peers& peers,
                    std::vector<RowRange> ranges)
@@ -24,12 +32,20 @@ TreeRows::TreeRows(const Columns& columns, const CostModel& costs, ThreadPool& p
   if (numbered != rows) refuse("the row ranges cover ", numbered, " rows of ", rows);
 }
 
+void TreeRows::use_seating(const Seating* seating) {
+  if (!seating || seating->bays() == 0) return seater_.reset();
+  if (seater_ && &seater_->seating == seating) return;
+  const size_t bytes = seating->most_bay_rows() * sizeof(GradientPair);
+  seater_.emplace(*seating, shard_.costs.threads_with_room(bytes));
+}
+
 GradientGrid TreeRows::prepare(std::span<GradientPair> gradients, const TreeParams& params,
                                const TreeDraws& draws) const {
   if (params.samples_by_gradient()) {
     sample_by_gradient(gradients, ranges_, params.subsample, draws.rows, shard_.pool, shard_.peers);
   }
-  GradientGrid grid = move_onto_grid(gradients, params.lambda, shard_.pool, shard_.peers);
+  GradientGrid grid = move_onto_grid(gradients, params.lambda, shard_.pool, shard_.peers,
+                                     seater_ ? &*seater_ : nullptr);
   if (params.min_child_rows > 1) count_rows_in_h(gradients, grid, shard_.pool, shard_.peers);
   return grid;
 }
@@ -57,7 +73,7 @@ GradientPair TreeRows::list_sampled_rows(NodeRows& root, const TreeRules& rules)
     const RowIndex begin = partition_.block_begin(block), end = partition_.block_begin(block + 1);
     RowIndex *rows = partition_.block_room(block), *resting = resting_room_.data() + begin;
     const size_t count =
-        sample_rows(begin, end, ranges_, rate, rules.row_draws(), tree_.gradients, rows, resting);
+        sample_rows(begin, end, ranges_, rate, rules.row_draws(), tree_, rows, resting);
     root.segments[block] = {rows, count};
     resting_[block] = {resting, end - begin - count};
     // Several sums, so that an addition need not wait for the one before.
@@ -75,8 +91,12 @@ GradientPair TreeRows::list_sampled_rows(NodeRows& root, const TreeRules& rules)
 }
 
 void TreeRows::start(GrowingNode& root, TreeRules& rules, const GradientPair* gradients) {
-  tree_ = {partition_.blocks(), 0, gradients, rules.params().monotone_constraints,
-           rules.tree_features()};
+  tree_ = {partition_.blocks(),
+           0,
+           gradients,
+           rules.params().monotone_constraints,
+           rules.tree_features(),
+           seater_ ? seater_->seating.seats() : Seats{}};
   some_rest_ = rules.params().subsample < 1 || rules.grid().any_negative_h;
   partition_.begin_tree();
   NodeRows& rows = root.own_rows;
@@ -102,9 +122,10 @@ void TreeRows::add_to_resting(const Tree& tree, size_t block, std::span<double> 
     const Node node = tree.nodes[index];
     const std::span<RowIndex> rows = by_node[index];
     if (node.is_leaf()) {
-      for (RowIndex row : rows) margins[row] += node.value;
+      add_value(rows, node.value, tree_.seats, margins.data());
     } else if (!rows.empty()) {
-      const size_t left = resting_dividers_[thread].divide(rows, row_test(tree, node)).left_rows;
+      const size_t left =
+          resting_dividers_[thread].divide(rows, row_test(tree, node), tree_.seats).left_rows;
       by_node[node.left] = rows.first(left);
       by_node[node.left + 1] = rows.subspan(left);
     }
@@ -132,11 +153,8 @@ void TreeRows::list_leaf_rows(const GrownTree& grown) {
 void TreeRows::add_tree(const GrownTree& grown, std::span<double> margins) {
   list_leaf_rows(grown);
   shard_.pool.run(partition_.blocks(), [&](size_t block, int thread) {
-    double* own_margins = margins.data();
-    for (const auto [rows, value] : leaves_) {
-#pragma GCC unroll 4
-      for (RowIndex row : partition_.in_block(*rows, block)) own_margins[row] += value;
-    }
+    for (const auto [rows, value] : leaves_)
+      add_value(partition_.in_block(*rows, block), value, tree_.seats, margins.data());
     if (some_rest_) add_to_resting(grown.tree, block, margins, thread);
   });
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "grow/node_divider.h"
 #include "grow/tree_rules.h"
 
@@ -23,7 +25,10 @@ class TreeRows {
   const Shard& shard() const { return shard_; }
   RowPartition& partition() { return partition_; }
 
-  // Moves the gradients of a tree with these draws onto their grid, weighted as it samples them.
+  // The next trees have their rows in these seats, or else in the order of the table.
+  void use_seating(const Seating* seating);
+  // Moves the gradients of a tree with these draws onto their grid and to their seats, weighted as
+  // it samples them.
   GradientGrid prepare(std::span<GradientPair> gradients, const TreeParams& params,
                        const TreeDraws& draws) const;
   // Puts the rows that take part into the root, and starts it. The gradients are on the rules'
@@ -48,6 +53,7 @@ class TreeRows {
   CurrentTree tree_;
   Shard shard_;
   std::vector<RowRange> ranges_;
+  std::optional<GradientSeater> seater_;
   std::vector<LeafRows> leaves_;
   bool some_rest_ = false;
   Buffer<RowIndex> resting_room_;

@@ -16,7 +16,7 @@ constexpr Key kRightKey = kHighestKey + 1;
 // One list of rows on its way to a division.
 struct KeyedRows {
   const CodedColumn& coded;
-  ColumnValues values;
+  SeatedValues values;
   double cut;
   std::span<const RowIndex> rows;
   Key* keys;
@@ -58,7 +58,7 @@ struct KeyedRows {
 
 }  // namespace
 
-std::optional<Division> KeyDivider::divide(const CodedColumn& coded, ColumnValues values,
+std::optional<Division> KeyDivider::divide(const CodedColumn& coded, SeatedValues values,
                                            double cut, bool missing_left, std::span<RowIndex> rows,
                                            RowIndex* spare) {
   KeyedRows keyed{coded, values, cut, rows, keys_.reserve(rows.size()), spare};

@@ -14,7 +14,7 @@ namespace exactgbm {
 class KeyDivider {
  public:
   // Like PartitionKernels::divide. Does nothing if the keys leave too many rows undecided.
-  std::optional<Division> divide(const CodedColumn& coded, ColumnValues values, double cut,
+  std::optional<Division> divide(const CodedColumn& coded, SeatedValues values, double cut,
                                  bool missing_left, std::span<RowIndex> rows, RowIndex* spare);
 
  private:

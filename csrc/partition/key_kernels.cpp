@@ -62,9 +62,10 @@ void gather(const uint8_t* by_row, const RowIndex* rows, size_t count, uint8_t* 
   if (span == count) return static_cast<void>(__builtin_memcpy(keys, by_row + rows[0], count));
   size_t done = 0;
 #ifdef __AVX2__
-  // Unless most steps fit in a window, the branch would be mispredicted too often.
-  for (; 4 * span * kStep < 3 * count * kWindow && done + kStep <= count; done += kStep) {
-    const RowIndex first = rows[done];
+  for (; done + kStep <= count; done += kStep) {
+    const RowIndex first = rows[done] & -(kWindow / 4);  // so that no load straddles cache lines
+    const size_t ahead = done + tuning::kGatheredRowsAhead;
+    __builtin_prefetch(by_row + rows[ahead < count ? ahead : done]);
     if (rows[done + kStep - 1] - first < kWindow) [[likely]] {
       gather_near(by_row + first, load<Rows>(rows + done) - first, keys + done);
     } else {

@@ -36,10 +36,10 @@ Doubles splat(double value) { return broadcast(value); }
 [[maybe_unused]] uint64_t word_for(double) { return 0; }
 
 template <class Value>
-EXACTGBM_INLINE void gather_step(Strided<Value> values, const RowIndex* rows, Value* to) {
+EXACTGBM_INLINE void gather_step(Seated<Value> values, const RowIndex* rows, Value* to) {
 #pragma GCC unroll 16
   for (size_t i = 0; i < kStep; ++i) {
-    auto bits = load<decltype(word_for(Value{}))>(values.first + rows[i] * values.stride);
+    auto bits = load<decltype(word_for(Value{}))>(&values[rows[i]]);
     asm("" : "+r"(bits));  // or the compiler builds vectors lane by lane, which is slower
     store(to + i, bits);
   }
@@ -48,18 +48,17 @@ EXACTGBM_INLINE void gather_step(Strided<Value> values, const RowIndex* rows, Va
 // Returns the values of whole steps of rows: in their column if the rows follow each other, as a
 // root's do, or else copied to `tile`.
 template <class Value>
-EXACTGBM_INLINE const Value* fetch(Strided<Value> values, const RowIndex* rows, size_t count,
+EXACTGBM_INLINE const Value* fetch(Seated<Value> values, const RowIndex* rows, size_t count,
                                    Value* tile) {
-  if (values.stride != 1) {
-    for (size_t step = 0; step < count; step += kStep)
-      gather_step(values, rows + step, tile + step);
+  const auto gather = [&](Seated<Value> from) __attribute__((always_inline)) {
+    for (size_t step = 0; step < count; step += kStep) gather_step(from, rows + step, tile + step);
     return tile;
-  }
+  };
+  // Each case gets a loop of its own, without the steps that it does not need.
+  if (values.stride != 1) return gather(values);
+  if (values.seats.moves) return gather({values.first, 1, values.seats});
   if (rows[count - 1] - rows[0] == count - 1) return values.first + rows[0];
-  for (size_t step = 0; step < count; step += kStep) {
-    gather_step({values.first, 1}, rows + step, tile + step);
-  }
-  return tile;
+  return gather({values.first, 1});
 }
 
 struct WholeStep {
@@ -78,7 +77,7 @@ EXACTGBM_INLINE size_t append(RowIndex* to, Rows rows, unsigned kept, unsigned) 
 // For each step of rows, which ascend, calls test(values) -> bits on its vectors and then
 // take(rows, bits, used), where `used` has a bit for each lane that holds a row.
 template <class Value, class Test, class Take>
-EXACTGBM_INLINE void for_each_step(Strided<Value> values, const RowIndex* rows, size_t count,
+EXACTGBM_INLINE void for_each_step(Seated<Value> values, const RowIndex* rows, size_t count,
                                    Test test, Take take) {
   using Vector = decltype(splat(Value{}));
   const auto test_step = [&](const Value* step) __attribute__((always_inline)) {
@@ -111,8 +110,8 @@ EXACTGBM_INLINE void for_each_step(Strided<Value> values, const RowIndex* rows, 
 #endif
 
 template <class Value>
-Division divide_by(Strided<Value> values, Value cut, bool missing_left, RowIndex* rows,
-                   size_t count, RowIndex* spare) {
+Division divide_by(Seated<Value> values, Value cut, bool missing_left, RowIndex* rows, size_t count,
+                   RowIndex* spare) {
   constexpr Value kLowest = -kInfinity, kHighest = kInfinity;
   Value highest_left = kLowest, lowest_right = kHighest;
   size_t left = 0, right = 0;
@@ -139,7 +138,7 @@ Division divide_by(Strided<Value> values, Value cut, bool missing_left, RowIndex
 #else
   for (size_t i = 0; i < count; ++i) {
     const RowIndex row = rows[i];
-    const Value x = values.first[row * values.stride];
+    const Value x = values[row];
     const bool goes_left = (x <= cut) | ((x != x) & missing_left);
     // Choosing by index keeps the compiler from branching on the side.
     const Value below[] = {kLowest, x}, above[] = {kHighest, x};
@@ -155,7 +154,7 @@ Division divide_by(Strided<Value> values, Value cut, bool missing_left, RowIndex
 }
 
 template <class Value>
-size_t pick_by(Strided<Value> values, const Value (&low)[2], const Value (&high)[2],
+size_t pick_by(Seated<Value> values, const Value (&low)[2], const Value (&high)[2],
                const RowIndex* rows, size_t count, RowIndex* picked) {
   size_t taken = 0;
 #ifdef EXACTGBM_HAS_STEPS
@@ -169,7 +168,7 @@ size_t pick_by(Strided<Value> values, const Value (&low)[2], const Value (&high)
   });
 #else
   for (size_t i = 0; i < count; ++i) {
-    const Value x = values.first[rows[i] * values.stride];
+    const Value x = values[rows[i]];
     picked[taken] = rows[i];
     taken += ((low[0] <= x) & (x <= high[0])) | ((low[1] <= x) & (x <= high[1]));
   }
@@ -319,21 +318,21 @@ float round_down(double value) {
 }
 
 template <class Value>
-Strided<Value> typed(ColumnValues values) {
-  return {static_cast<const Value*>(values.first.data), values.stride};
+Seated<Value> typed(SeatedValues values) {
+  return {static_cast<const Value*>(values.by_row.first.data), values.by_row.stride, values.seats};
 }
 
-Division divide(ColumnValues values, double cut, bool missing_left, RowIndex* rows, size_t count,
+Division divide(SeatedValues values, double cut, bool missing_left, RowIndex* rows, size_t count,
                 RowIndex* spare) {
-  if (values.first.is_double) {
+  if (values.by_row.first.is_double) {
     return divide_by(typed<double>(values), cut, missing_left, rows, count, spare);
   }
   return divide_by(typed<float>(values), round_down(cut), missing_left, rows, count, spare);
 }
 
-size_t pick(ColumnValues values, ValueRange first, ValueRange second, const RowIndex* rows,
+size_t pick(SeatedValues values, ValueRange first, ValueRange second, const RowIndex* rows,
             size_t count, RowIndex* picked) {
-  if (values.first.is_double) {
+  if (values.by_row.first.is_double) {
     return pick_by(typed<double>(values), {first.low, second.low}, {first.high, second.high}, rows,
                    count, picked);
   }

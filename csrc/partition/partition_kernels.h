@@ -4,7 +4,7 @@
 
 #include <cstddef>
 
-#include "data/table.h"
+#include "data/seats.h"
 #include "runtime/simd.h"
 
 namespace exactgbm {
@@ -33,11 +33,11 @@ struct PanelRanges {
 struct PartitionKernels {
   // Moves the rows with x <= cut, and the missing ones if `missing_left`, to the front. Both sides
   // keep their order. `spare` has room for `count` rows.
-  Division (*divide)(ColumnValues values, double cut, bool missing_left, RowIndex* rows,
+  Division (*divide)(SeatedValues values, double cut, bool missing_left, RowIndex* rows,
                      size_t count, RowIndex* spare);
   // The others copy some rows to `picked`, which has room for `count`, and count them.
   // Those whose value lies in either range:
-  size_t (*pick)(ColumnValues values, ValueRange first, ValueRange second, const RowIndex* rows,
+  size_t (*pick)(SeatedValues values, ValueRange first, ValueRange second, const RowIndex* rows,
                  size_t count, RowIndex* picked);
   // Those with a code in any of the ranges. `hits` gets a bit for each lane that has one.
   size_t (*pick_by_codes)(const PanelRanges& ranges, const RowIndex* rows, size_t count,

@@ -8,19 +8,20 @@
 
 namespace exactgbm {
 
-Division RowDivider::divide(std::span<RowIndex> rows, const RowTest& test) {
+Division RowDivider::divide(std::span<RowIndex> rows, const RowTest& test, Seats seats) {
   assert(std::ranges::is_sorted(rows));
   const Column& column = columns_[test.feature];
-  if (column.levels > 0) return divide_by_level(rows, test);
+  const SeatedValues values{column.by_row, seats};
+  if (column.levels > 0) return divide_by_level(rows, values, test);
   if (test.keyed) {
-    const auto division = by_keys_.divide(*test.keyed, column.by_row, test.cut, test.missing_left,
-                                          rows, right_rows_.reserve(rows.size()));
+    const auto division = by_keys_.divide(*test.keyed, values, test.cut, test.missing_left, rows,
+                                          right_rows_.reserve(rows.size()));
     if (division) return *division;
   }
-  return column.thin ? divide_thin(rows, test) : divide_by_value(rows, column.by_row, test);
+  return column.thin ? divide_thin(rows, test) : divide_by_value(rows, values, test);
 }
 
-Division RowDivider::divide_by_value(std::span<RowIndex> rows, ColumnValues values,
+Division RowDivider::divide_by_value(std::span<RowIndex> rows, SeatedValues values,
                                      const RowTest& test) {
   return partition_kernels().divide(values, test.cut, test.missing_left, rows.data(), rows.size(),
                                     right_rows_.reserve(rows.size()));
@@ -41,7 +42,7 @@ Division RowDivider::divide_thin(std::span<RowIndex> rows, const RowTest& test) 
     values[place_of(column.sorted[place])] = column.sorted_values[place];
   }
   for (RowIndex& row : rows) row -= first;
-  const Division division = divide_by_value(rows, {{values.data(), true}}, test);
+  const Division division = divide_by_value(rows, {{{values.data(), true}}}, test);
   for (RowIndex& row : rows) row += first;
   for (SortedEntry entry : column.sorted) values[place_of(entry)] = column.absent;
   return division;
@@ -62,7 +63,8 @@ Division RowDivider::divide_looked_up(std::span<RowIndex> rows, const RowTest& t
   return division;
 }
 
-Division RowDivider::divide_by_level(std::span<RowIndex> rows, const RowTest& test) {
+Division RowDivider::divide_by_level(std::span<RowIndex> rows, SeatedValues levels,
+                                     const RowTest& test) {
   const Column& column = columns_[test.feature];
   std::vector<uint8_t>& goes_right = level_right_;
   goes_right.resize(std::max<size_t>(goes_right.size(), column.levels + 1));
@@ -75,7 +77,7 @@ Division RowDivider::divide_by_level(std::span<RowIndex> rows, const RowTest& te
   mark(true);
   RowIndex* spare = right_rows_.reserve(rows.size());
   size_t left = 0, right = 0;
-  column.by_row.visit([&](const auto values) {
+  levels.visit([&](const auto values) {
     for (const RowIndex row : rows) {
       const uint8_t side = goes_right[values[row] >= 0 ? static_cast<int>(values[row]) + 1 : 0];
       rows[left] = spare[right] = row;

@@ -26,13 +26,13 @@ class alignas(kCacheLine) RowDivider {
       : columns_(columns), most_span_(columns.rows() / blocks + 1) {}
 
   // Moves the rows that go left to the front. Both sides keep their order.
-  Division divide(std::span<RowIndex> rows, const RowTest& test);
+  Division divide(std::span<RowIndex> rows, const RowTest& test, Seats seats);
 
  private:
-  Division divide_by_value(std::span<RowIndex> rows, ColumnValues values, const RowTest& test);
+  Division divide_by_value(std::span<RowIndex> rows, SeatedValues values, const RowTest& test);
   Division divide_thin(std::span<RowIndex> rows, const RowTest& test);
   Division divide_looked_up(std::span<RowIndex> rows, const RowTest& test);
-  Division divide_by_level(std::span<RowIndex> rows, const RowTest& test);
+  Division divide_by_level(std::span<RowIndex> rows, SeatedValues values, const RowTest& test);
 
   const Columns& columns_;
   size_t most_span_;

@@ -10,7 +10,8 @@
 
 namespace exactgbm {
 
-// A node's rows on this shard, ascending, in a *segment* for each block or else *packed* into one.
+// The seats of a node's rows on this shard, ascending, in a *segment* for each block or else
+// *packed* into one.
 struct NodeRows {
   std::vector<std::span<RowIndex>> segments;
   size_t count = 0;

@@ -68,7 +68,7 @@ std::vector<ValueSum> CategoryTally::tally(const SearchNode& node, FeatureIndex 
   std::vector<GradientPair>& by_level = by_level_[thread];
   by_level.resize(std::max<size_t>(by_level.size(), column.levels));
   std::vector<ValueSum> levels;
-  column.by_row.visit([&](const auto values) {
+  shard_.values(feature).visit([&](const auto values) {
     node.own_rows.for_each([&](RowIndex row) {
       if (!(values[row] >= 0)) return;
       GradientPair& sum = by_level[static_cast<Category>(values[row])];

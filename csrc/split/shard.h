@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "data/columns.h"
+#include "data/seats.h"
 #include "partition/row_partition.h"
 #include "tuning/cost_model.h"
 
@@ -21,9 +22,10 @@ inline bool contains(const FeatureSet& set, FeatureIndex feature) {
 struct CurrentTree {
   size_t blocks = 1;                        // that this shard's rows are cut into
   size_t all_rows = 0;                      // of the root, in all shards
-  const GradientPair* gradients = nullptr;  // by row, on the grid
+  const GradientPair* gradients = nullptr;  // by seat, on the grid
   std::span<const int> directions{};        // the monotone constraints, if any
   FeatureSet features{};                    // that any node may use
+  Seats seats{};
 };
 
 // What a search may see of this worker's rows, and the threads that it may use.
@@ -37,6 +39,8 @@ struct Shard {
   int direction(FeatureIndex feature) const {
     return tree.directions.empty() ? 0 : tree.directions[feature];
   }
+
+  SeatedValues values(FeatureIndex feature) const { return {columns[feature].by_row, tree.seats}; }
 
   GradientPair sum_of(const NodeRows& rows) const {
     GradientPair sum{};

@@ -19,6 +19,7 @@ enum class Choice {
   kDivideByKeys,  // although many rows have the key of the cut?
   kLargeBundles,
   kManyColumnsAtOnce,  // while coding
+  kSeatRows,           // next to those that are alike?
   kManyRowBlocks,
   kUseHelpers,     // in this round?
   kManyTeams,      // that grow the outputs' trees side by side

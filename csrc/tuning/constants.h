@@ -128,6 +128,22 @@ inline constexpr size_t kFewRecords = 256;
 // Fetching each bucket's next cache line saves a third of the passes' time. 16 did as well.
 inline constexpr size_t kRecordsAhead = 8;
 
+// ---- Seating rows
+
+// Rows are seated once their codes and gradients would fill this many caches. On an Intel Xeon that
+// saved 4% at 8 caches and 10% at 60. At 2 it cost up to 7%.
+inline constexpr size_t kSeatedCaches = 5, kLeastSeatedRows = 10'000;
+// Twice as many did alike, and half as many took 1.5% longer.
+inline constexpr size_t kBayRows = 1 << 14;
+// The columns that the order follows, and the sample by which each cut is chosen.
+inline constexpr size_t kMostGuides = 16, kGuidingRows = 16;
+// A column that the first round did not split on counts this much, next to its favourite.
+inline constexpr double kLeastGuideShare = 0.01;
+// From 16 to 64 did alike, and 4 took 2% longer.
+inline constexpr size_t kMostUnorderedRows = 48;
+// Limits the time where every cut takes off only a few rows.
+inline constexpr int kDeepestOrder = 32;
+
 // ---- Dividing rows
 
 // Handing a thread fewer rows than this costs more than it saves. At 30,000 small tables took a
@@ -137,7 +153,7 @@ inline constexpr size_t kLeastBlockRows = 1500;
 // saves 2% of the time, and a small block needs little scratch memory.
 // But every node pays for every block, so the cache asks for no more than this.
 inline constexpr size_t kMostBlocksForCache = 16;
-inline constexpr size_t kDividedTileRows = 256;
+inline constexpr size_t kDividedTileRows = 256, kGatheredRowsAhead = 256;
 // In a table that fits in the cache, keys pay only in nodes that have this many rows, and one in
 // this many of the table's.
 inline constexpr size_t kLeastKeyedNodeRows = 1000, kMostKeySpacing = 12;

@@ -109,6 +109,21 @@ size_t CostModel::columns_at_once(size_t columns, size_t rows) const {
   return within(Choice::kManyColumnsAtOnce, wanted, std::min<size_t>(columns, 1), columns);
 }
 
+bool CostModel::seats_rows(size_t rows, size_t code_bytes) {
+  const bool spills = code_bytes + rows * kHotBytesPerRow > kSeatedCaches * core_cache_bytes();
+  return rows > 0 && decide(Choice::kSeatRows, spills && rows >= kLeastSeatedRows);
+}
+
+// Bays lie within blocks, so that threads write to margins of their own.
+size_t CostModel::bays(size_t rows) const {
+  const size_t blocks = row_blocks(rows, /*sparse=*/false);
+  return blocks * ((rows - 1) / (blocks * kBayRows) + 1);
+}
+
+size_t CostModel::threads_with_room(size_t bytes) const {
+  return std::min(threads_, limits_.threads / (2 * bytes + 1) + 1);
+}
+
 size_t CostModel::row_blocks(size_t rows, bool sparse) const {
   const size_t cached =
       std::min(rows * kHotBytesPerRow / core_cache_bytes() + 1, kMostBlocksForCache);

@@ -78,8 +78,15 @@ class CostModel {
   // Joint.
   size_t columns_at_once(size_t columns, size_t rows) const;
 
+  // Whether rows whose panels take this many bytes are seated next to those that are alike.
+  static bool seats_rows(size_t rows, size_t code_bytes);
+  // How many bays this many rows are seated in.
+  size_t bays(size_t rows) const;
+
   // ---- Threads
 
+  // How many threads may each hold this much scratch memory.
+  size_t threads_with_room(size_t bytes) const;
   size_t row_blocks(size_t rows, bool sparse) const;
   // Whether the coming round uses more than one thread. Its time should then be recorded.
   bool uses_helpers() const;

@@ -101,7 +101,8 @@ void Narrower::add_rows(Task& task, Workbench& bench) const {
                               open.node->centre(), pairs + column->first_pair, read);
         ++column;
       };
-      for (const Pick& pick : picks) bench.picker.find_near({&rows, 1}, pick.stretches, pick.way, add);
+      for (const Pick& pick : picks)
+        bench.picker.find_near({&rows, 1}, pick.stretches, pick.way, add);
     }
   });
 }
@@ -142,7 +143,8 @@ void Narrower::find_stretches(Record& record, Workbench& bench) const {
                       column->zoom.window_of(*stretch), stretch->around, bench.scanner.live()},
                      open.cutoff, *open.node, record.narrowed);
     if (record.forgot_rows) continue;
-    for (Stretch& made : std::span(record.narrowed).subspan(first)) made.near = record.near_of(*column);
+    for (Stretch& made : std::span(record.narrowed).subspan(first))
+      made.near = record.near_of(*column);
   }
   open.stretches = record.narrowed;
 }
@@ -165,9 +167,8 @@ void Narrower::narrow(std::span<OpenNode> nodes) {
   const Loan<GradientPair> pairs(arena_, used_pairs_);
   pairs_ = pairs.data();
 
-  shard_.run_in_order(nanoseconds, tasks_.size(), [&](size_t index, int thread) {
-    add_rows(tasks_[index], benches_[thread]);
-  });
+  shard_.run_in_order(nanoseconds, tasks_.size(),
+                      [&](size_t index, int thread) { add_rows(tasks_[index], benches_[thread]); });
   for (const Task& task : tasks_) task.record->forgot_rows |= task.forgot_rows;
   shard_.run(used_pairs_ - first_pairs, merges_.size(), [&](size_t index, int) {
     add_later_parts(*merges_[index].first, merges_[index].second);

@@ -122,7 +122,7 @@ std::span<RowIndex> Picker::pick_by_keys(Segments segments, std::span<const Stre
 }
 
 std::span<RowIndex> Picker::pick_by_value(Segments segments, std::span<const Stretch> stretches) {
-  const ColumnValues values = shard_->columns[stretches[0].feature].by_row;
+  const SeatedValues values = shard_->values(stretches[0].feature);
   const auto [lower, upper] = divide_at_widest_gap(stretches);
   const ValueRange first{lower.front().values.low, lower.back().values.high};
   const ValueRange second =
@@ -151,9 +151,9 @@ std::span<const RowIndex> Picker::pick_near(Segments segments, std::span<const S
 
 void Picker::read_values(std::span<const RowIndex> near, FeatureIndex feature) {
   double* read = values_.reserve(near.size());
-  const ColumnValues column = shard_->columns[feature].by_row;
-  const bool far =
-      column.stride != 1 || CostModel::fetches_ahead(shard_->columns.rows() * sizeof(GradientPair));
+  const SeatedValues column = shard_->values(feature);
+  const bool far = column.by_row.stride != 1 ||
+                   CostModel::fetches_ahead(shard_->columns.rows() * sizeof(GradientPair));
   column.visit([=](const auto values) {
     for_each_fetched(
         near.size(), far, [=](size_t i) { return &values[near[i]]; },
@@ -165,7 +165,7 @@ void Picker::read_values(std::span<const RowIndex> near, FeatureIndex feature) {
 std::span<ValueSum> Picker::gather(std::span<const RowIndex> near, const Stretch& stretch) {
   const double* values = values_.data();
   uint32_t* places = places_.reserve(near.size());
-  const size_t count = partition_kernels().pick({{values, true}}, stretch.values, stretch.values,
+  const size_t count = partition_kernels().pick({{{values, true}}}, stretch.values, stretch.values,
                                                 all_places_.data(), near.size(), places);
   ValueSum* sums = gathered_.reserve(count);
   const GradientPair* gradients = shard_->tree.gradients;

@@ -99,7 +99,9 @@ void Refiner::pick(Task& task, int thread) {
   };
   if (task.way == PickWay::kNearRows) {
     const std::span<const NearRows> near = task.stretches[0].near;
-    const auto start_of = [&](size_t part) { return near.begin() + near.size() * part / task.parts; };
+    const auto start_of = [&](size_t part) {
+      return near.begin() + near.size() * part / task.parts;
+    };
     return bench.picker.pick({start_of(task.part), start_of(task.part + 1)}, task.stretches, take);
   }
   const NodeRows& rows = task.open->node->own_rows;

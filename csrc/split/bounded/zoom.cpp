@@ -20,7 +20,8 @@ Zoom::Zoom(std::span<const Stretch> stretches, int shift)
 }
 
 void Zoom::add_rows(std::span<const RowIndex> rows, Strided<Code> codes,
-                    const GradientPair* gradients, double centre, GradientPair* pairs, Code* read) const {
+                    const GradientPair* gradients, double centre, GradientPair* pairs,
+                    Code* read) const {
   // Copies that the stores cannot touch.
   const uint32_t first_code = first_code_, shift = shift_, outside = page_at_.size() - 1;
   const uint16_t* page_at = page_at_.data();

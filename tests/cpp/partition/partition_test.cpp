@@ -9,13 +9,16 @@ namespace exactgbm {
 namespace {
 
 template <class Value>
-void check_kernels(size_t count, bool missing_left, ptrdiff_t stride) {
+void check_kernels(size_t count, bool missing_left, ptrdiff_t stride, bool seated) {
   Random random(count);
   std::vector<Value> values(2 * count);
   for (Value& value : values) value = random.uniform() < 0.2 ? NAN : std::round(9 * random.bell());
   std::vector<Value> spaced(stride * values.size());
-  for (size_t i = 0; i < values.size(); ++i) spaced[stride * i] = values[i];
-  const ColumnValues column{{spaced.data(), sizeof(Value) == 8}, stride};
+  std::vector<int16_t> moves;  // which turn the rows round
+  for (size_t i = 0; i < values.size(); ++i) moves.push_back(values.size() - 1 - 2 * i);
+  const Seats seats{seated ? moves.data() : nullptr};
+  for (size_t i = 0; i < values.size(); ++i) spaced[stride * seats.row_in(i)] = values[i];
+  const SeatedValues column{{{spaced.data(), sizeof(Value) == 8}, stride}, seats};
   std::vector<RowIndex> rows, spare(count), inside;
   for (size_t i = 0; i < count; ++i) rows.push_back(2 * i + (random.uniform() < 0.5));
 
@@ -46,8 +49,10 @@ TEST(PartitionKernels, AgreeWithTheStandardAlgorithms) {
     for (size_t count : {0, 1, 15, 16, 33, 1001}) {
       for (bool missing_left : {false, true}) {
         for (ptrdiff_t stride : {1, 3}) {
-          check_kernels<float>(count, missing_left, stride);
-          check_kernels<double>(count, missing_left, stride);
+          for (bool seated : {false, true}) {
+            check_kernels<float>(count, missing_left, stride, seated);
+            check_kernels<double>(count, missing_left, stride, seated);
+          }
         }
       }
     }
@@ -145,7 +150,7 @@ TEST(KeyDivider, AgreesWithDividingByValues) {
       std::vector<RowIndex> expected = rows, spare(rows.size());
       const double cut =
           seed == 0 ? -INFINITY : problem.at(seed * 13, feature) + (seed % 7 == 0) * 1e-3;
-      const ColumnValues values = columns[feature].by_row;
+      const SeatedValues values{columns[feature].by_row};
       const bool missing_left = seed % 5 < 2;
       const Division plain = partition_kernels().divide(values, cut, missing_left, expected.data(),
                                                         rows.size(), spare.data());
@@ -163,7 +168,7 @@ TEST(KeyDivider, AgreesWithDividingByValues) {
 TEST(PartitionKernels, DoNotRoundALimitAcrossAValue) {
   for_each_simd([] {
     const std::vector<float> values(40, 1);
-    const ColumnValues column{{values.data(), false}};
+    const SeatedValues column{{{values.data(), false}}};
     std::vector<RowIndex> rows(values.size()), spare(values.size());
     std::iota(rows.begin(), rows.end(), 0);
     const auto picked = [&](double low, double high) {

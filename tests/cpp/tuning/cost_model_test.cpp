@@ -61,7 +61,7 @@ std::vector<uint64_t> bits_of_everything() {
     trees.insert(trees.end(), growth.trees.begin(), growth.trees.end());
   };
   keep(grow(mixed, {}, 2));
-  keep(grow(mixed, constrained, 5));
+  keep(grow(mixed, constrained, 5, 2));
   keep(grow(stepped, {.lambda = 0, .max_depth = 4}, 2));
   keep(grow(flat, {.lambda = 0, .max_depth = 1}, 2));
   keep(grow(thin, {}, 2));

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import exactgbm as egb
 import random_problems as problems
 from exactgbm import _core
 from growing import SEARCHES
@@ -92,3 +93,27 @@ def test_scaling_labels_by_a_power_of_two_scales_the_predictions(signal, exponen
     )
     assert len(np.unique(plain)) > 3
     np.testing.assert_array_equal(scaled, plain * scale)
+
+
+@pytest.mark.parametrize(
+    "params",
+    [
+        {"objective": "reg:absoluteerror", "subsample": 0.7},
+        {"objective": "rank:pairwise", "num_parallel_tree": 2},
+    ],
+    ids=["refitted leaves", "queries"],
+)
+def test_a_table_so_large_that_its_rows_change_seats_grows_the_enumerated_trees(params):
+    rng = np.random.default_rng(0)
+    x = rng.standard_normal((140_000, 32), dtype=np.float32)
+    y = np.digitize(x[:, 0] * x[:, 1] + x[:, 2] + rng.standard_normal(len(x)), [-1, 0, 1])
+    qid = np.arange(len(x)) // 10 if "rank" in params["objective"] else None
+    models = [
+        egb.train(
+            params | {"max_depth": 3, "split_search": search},
+            egb.DMatrix(x, y, qid=qid, copy=False),
+            3,
+        ).save_raw()
+        for search in SEARCHES
+    ]
+    assert models[0] == models[1]
