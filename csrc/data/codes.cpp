@@ -88,6 +88,11 @@ void list_thin_pairs(const CodingSource& source, Codes& codes) {
 
 }  // namespace
 
+// Each thread has a heap of its own, where preparing a large table leaves megabytes.
+void free_idle_heap(const Codes& codes) {
+  if (codes.panel_memory.size() > tuning::kMostCellsUntrimmed) trim_heap();
+}
+
 Codes make_codes(const CodingSource& source, ThreadPool& pool, Peers& peers) {
   const std::span<const Column> columns = source.columns;
   Codes codes;
@@ -108,8 +113,7 @@ Codes make_codes(const CodingSource& source, ThreadPool& pool, Peers& peers) {
   if (codes.thin_columns > 0) pool.run(1, [&](size_t, int) { list_thin_pairs(source, codes); });
   for (FeatureIndex f : dense) codes.columns.emplace_back().feature = f;
   code_dense_columns(source, codes, pool, peers);
-  // Each thread has a heap of its own, where its samples of a large table have left megabytes.
-  if (codes.panel_memory.size() > tuning::kMostCellsUntrimmed) trim_heap();
+  free_idle_heap(codes);
   codes.keyed.resize(columns.size());
   for (const CodedColumn& coded : codes.columns) {
     if (coded.keys.data()) codes.keyed[coded.feature] = &coded;

@@ -117,5 +117,7 @@ struct CodingSource {
 };
 
 Codes make_codes(const CodingSource& source, ThreadPool& pool, Peers& peers);
+// Gives the system back the scratch memory with which these codes were prepared.
+void free_idle_heap(const Codes& codes);
 
 }  // namespace exactgbm

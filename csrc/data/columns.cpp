@@ -144,6 +144,7 @@ std::shared_ptr<const Codes> Columns::codes(ThreadPool& pool, Peers& peers,
         CostModel::seats_rows(rows_, made->panel_memory.span().size_bytes())) {
       const CostModel costs(pool.threads(), peers.shards(), memory_limits());
       seat_alike_rows(*made, rows_, first_use(made), costs, pool);
+      free_idle_heap(*made);
     }
     return made;
   };

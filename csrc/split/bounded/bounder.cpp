@@ -78,6 +78,7 @@ double Bounder::scan_bins(const SearchNode& node, size_t column, double cutoff, 
   window.occupied_begin = result.occupied_begin;
   window.occupied_end = result.occupied_end;
   const std::span<const LiveBin> live = skims ? bench.skimmer.live() : bench.scanner.live();
+  bench.most_rows = std::max(bench.most_rows, live.size());
   for (const LiveBin& bin : live) reach = std::max(reach, bin.bound);
   if (reach >= result.cutoff) {
     scratch.contenders.push_back(

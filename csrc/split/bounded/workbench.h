@@ -19,7 +19,7 @@ struct alignas(kCacheLine) Workbench {
   Skimmer skimmer{};
   std::vector<GradientPair> padded{};  // bins on their way to the scanner
   Buffer<ValueSum> joined{};           // rows on their way to the sifter
-  size_t most_rows = 0;                // that it has picked or sifted at once
+  size_t most_rows = 0;                // that it has picked or sifted at once, or else live bins
 
   void free_scratch() {
     picker.free_scratch();
