@@ -82,7 +82,9 @@ void Expander::expand_solo(TreeRules& rules, bool search_children, const GoesOn&
     if (!solos_[thread]) solos_[thread] = std::make_unique<Solo>(rows_.shard(), search_, thread);
     GrowingNode* const node = static_cast<GrowingNode*>(task);
     NodeRows& rows = node->own_rows;
-    if (rules.may_search_below(*node) && CostModel::packs_rows(rows.count, rows.segments.size())) {
+    if (rules.may_search_below(*node) &&
+        rows_.shard().costs.packs_rows(rows.count, rows.segments.size(),
+                                       rules.params().max_leaves > 0)) {
       rows_.partition().pack(rows);
     }
     for (GrowingNode* child : solos_[thread]->splitter.split({&node, 1}, rules, search_children)) {

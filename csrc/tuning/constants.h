@@ -243,6 +243,8 @@ inline constexpr double kAddsPerSlice = 500;
 inline constexpr double kLoadTolerance = 0.05;
 // Tasks for each thread in the loop that completes the columns. Two threads get one each.
 inline constexpr int kCompletionsPerThread = 2;
+// The columns that are bounded and subtracted in one go have about this many pairs.
+inline constexpr size_t kCompletedPairs = 400;
 // Looking a panel's lanes up costs a third more for each, so it pays once a quarter can be skipped.
 inline constexpr double kMostWantedShare = 0.75;
 inline constexpr size_t kFilledRowsAhead = 24;  // 20 to 80 did alike
@@ -278,7 +280,7 @@ inline constexpr int kNarrowingTasksPerThread = 2;
 // The parts of a narrowing are merged this many pairs at a time.
 inline constexpr size_t kMergedPairsPerTask = 256;
 // The limits on the parts of a pick's rows. A thread's scratch memory grows with the second.
-inline constexpr size_t kLeastPartRows = 500, kMostPartRows = 1 << 17;
+inline constexpr size_t kLeastPartRows = 500, kMostPartRows = 1 << 15;
 // Stretches are narrowed if a batch has more open rows than this, and than this share of the table.
 // That takes about as long as keeping the rows. On 1M rows, a share of 0.03 took 5 MB more.
 inline constexpr size_t kFewOpenRows = 10'000;

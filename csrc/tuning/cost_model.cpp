@@ -166,9 +166,10 @@ bool CostModel::are_few_for_solos(size_t nodes, int threads) {
   return nodes > 0 && decide(Choice::kShareSmallNodes, nodes < kSoloNodesPerThread * (threads - 2));
 }
 
-bool CostModel::packs_rows(size_t rows, size_t segments) {
-  return segments > 1 &&
-         decide(Choice::kPackRows, segments > kFewSegments && rows < kLongSegmentRows * segments);
+// Packed nodes cannot be shared, and under a limit on the leaves too few wait at once to go solo.
+bool CostModel::packs_rows(size_t rows, size_t segments, bool best_first) const {
+  const bool scattered = segments > kFewSegments && rows < kLongSegmentRows * segments;
+  return segments > 1 && decide(Choice::kPackRows, scattered && !(best_first && threads_ > 2));
 }
 
 size_t CostModel::teams(size_t trainings, size_t cells) const {

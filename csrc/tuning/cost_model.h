@@ -98,7 +98,7 @@ class CostModel {
   bool goes_solo(SubtreeSize size, int threads) const;
   // Whether this many such nodes had better be shared after all.
   static bool are_few_for_solos(size_t nodes, int threads);
-  static bool packs_rows(size_t rows, size_t segments);
+  bool packs_rows(size_t rows, size_t segments, bool best_first) const;
   // How many of these independent trainings run side by side, each on its share of the threads.
   size_t teams(size_t trainings, size_t cells) const;
 

@@ -7,6 +7,7 @@
 #include "split/changed_values.h"
 #include "split/histogram/fill_kernels.h"
 #include "split/histogram/lane_fill.h"
+#include "tuning/constants.h"
 
 namespace exactgbm {
 namespace {
@@ -93,13 +94,18 @@ void Filler::complete(const FillJob& job, const Strip& strip, const Done& done, 
   add_implicit_runs(job, strip);
   require_unchanged_values(first_adds_up(*job.filled, strip));
   assert(adds_up(*job.filled, strip));
-  done(*job.filled, strip.begin, strip.end, thread);
-  if (!job.derived) return;
-  for (size_t column = strip.begin; column < strip.end; ++column) {
-    job.derived->histogram->subtract(column, job.histogram());
+  if (!job.derived) return done(*job.filled, strip.begin, strip.end, thread);
+  // A few columns at a time go through all three steps, while they are in the first-level cache.
+  for (size_t begin = strip.begin, end; begin < strip.end; begin = end) {
+    size_t pairs = 0;
+    for (end = begin; end < strip.end && pairs < tuning::kCompletedPairs; ++end)
+      pairs += job.histogram().windows[end].pairs();
+    done(*job.filled, begin, end, thread);
+    for (size_t column = begin; column < end; ++column)
+      job.derived->histogram->subtract(column, job.histogram());
+    done(*job.derived, begin, end, thread);
   }
   assert(adds_up(*job.derived, strip));
-  done(*job.derived, strip.begin, strip.end, thread);
 }
 
 void Filler::fill(std::span<const FillJob> jobs, const Done& done) {
