@@ -81,8 +81,9 @@ GradientGrid move_onto_grid(std::span<GradientPair> pairs, double lambda, Thread
   if (seater) {
     const Seating& seating = seater->seating;
     parts.resize(seating.bays());
+    const Loan<GradientPair> spares(seater->arena, seater->threads * seating.most_bay_rows());
     pool.run_on(seater->threads, seating.bays(), [&](size_t bay, int thread) {
-      GradientPair* spare = &seater->spare[thread * seating.most_bay_rows()];
+      GradientPair* spare = spares.data() + thread * seating.most_bay_rows();
       round(bay, seating.bay_begin(bay), seating.bay_rows(bay), spare);
       seating.arrange(bay, spare, pairs.data() + seating.bay_begin(bay));
     });

@@ -3,6 +3,7 @@
 #include <span>
 
 #include "data/seating.h"
+#include "runtime/arena.h"
 #include "runtime/peers.h"
 #include "runtime/thread_pool.h"
 
@@ -26,14 +27,11 @@ struct GradientGrid {
   int gain_exponent() const { return 2 * g_exponent - h_exponent; }
 };
 
-// Room for a bay's gradients on each thread that moves them to their seats.
+// The means of moving gradients to their seats. Each of the threads borrows room for a bay.
 struct GradientSeater {
-  GradientSeater(const Seating& bays, size_t most_threads)
-      : seating(bays), threads(most_threads), spare(threads * seating.most_bay_rows()) {}
-
   const Seating& seating;
+  Arena& arena;
   size_t threads;
-  Buffer<GradientPair> spare;
 };
 
 // Moves the pairs onto a grid that depends on neither their order nor their shards. Each h that is

@@ -38,12 +38,13 @@ Team::Team(Columns& columns, MemoryLimits limits, ThreadPool& pool, Peers& peers
       rows_(columns, costs_, pool, peers, std::move(ranges)) {}
 
 void Team::prepare(SplitSearch kind, const std::shared_ptr<const Codes>& codes) {
-  rows_.use_seating(kind == SplitSearch::kBounded ? &codes->seating : nullptr);
+  rows_.use_seating(kind == SplitSearch::kBounded ? &codes->seating : nullptr, arena_);
   if (search_ && kind == search_kind_) return;
   grower_.reset();
   search_.reset();
-  search_ = kind == SplitSearch::kEnumerate ? make_enumeration(columns_, shard_)
-                                            : std::make_unique<BoundedSearch>(shard_, codes);
+  search_ = kind == SplitSearch::kEnumerate
+                ? make_enumeration(columns_, shard_)
+                : std::make_unique<BoundedSearch>(shard_, codes, arena_);
   grower_.emplace(rows_, *search_);
   search_kind_ = kind;
 }

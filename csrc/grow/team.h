@@ -36,6 +36,7 @@ class Team {
  private:
   Columns& columns_;
   CostModel costs_;
+  Arena arena_;
   TreeRows rows_;
   const Shard& shard_ = rows_.shard();
   SplitSearch search_kind_ = SplitSearch::kBounded;

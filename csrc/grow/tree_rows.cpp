@@ -32,11 +32,10 @@ TreeRows::TreeRows(const Columns& columns, const CostModel& costs, ThreadPool& p
   if (numbered != rows) refuse("the row ranges cover ", numbered, " rows of ", rows);
 }
 
-void TreeRows::use_seating(const Seating* seating) {
+void TreeRows::use_seating(const Seating* seating, Arena& arena) {
   if (!seating || seating->bays() == 0) return seater_.reset();
-  if (seater_ && &seater_->seating == seating) return;
   const size_t bytes = seating->most_bay_rows() * sizeof(GradientPair);
-  seater_.emplace(*seating, shard_.costs.threads_with_room(bytes));
+  seater_.emplace(GradientSeater{*seating, arena, shard_.costs.threads_with_room(bytes)});
 }
 
 GradientGrid TreeRows::prepare(std::span<GradientPair> gradients, const TreeParams& params,

@@ -26,7 +26,7 @@ class TreeRows {
   RowPartition& partition() { return partition_; }
 
   // The next trees have their rows in these seats, or else in the order of the table.
-  void use_seating(const Seating* seating);
+  void use_seating(const Seating* seating, Arena& arena);
   // Moves the gradients of a tree with these draws onto their grid and to their seats, weighted as
   // it samples them.
   GradientGrid prepare(std::span<GradientPair> gradients, const TreeParams& params,

@@ -32,28 +32,28 @@ std::vector<FeatureIndex> uncoded_features(const Codes& codes, const Shard& shar
 
 }  // namespace
 
-BoundedSearch::BoundedSearch(const Shard& shard, std::shared_ptr<const Codes> codes,
+BoundedSearch::BoundedSearch(const Shard& shard, std::shared_ptr<const Codes> codes, Arena& arena,
                              BoundedSearch* leads, int thread)
     : shard_(shard),
       codes_(std::move(codes)),
       budget_(leads ? leads->budget_ : new_budget(*codes_, shard.costs)),
-      arena_(leads ? leads->arena_ : std::make_shared<Arena>()),
+      arena_(arena),
       stores_(leads ? leads->solos_.size() : 1),
-      own_benches_(new_benches(shard, *codes_, *arena_, leads ? 0 : shard.pool.threads())),
+      own_benches_(new_benches(shard, *codes_, arena_, leads ? 0 : shard.pool.threads())),
       benches_(leads ? leads->benches_.subspan(thread, 1) : own_benches_),
       bin_costs_(codes_->columns.size(), shard.costs),
-      store_(*arena_, shard.costs),
+      store_(arena_, shard.costs),
       planner_(shard, *codes_, store_, *budget_),
-      filler_(shard, *codes_, *arena_),
+      filler_(shard, *codes_, arena_),
       bounder_(shard, *codes_, benches_),
-      narrower_(shard, *codes_, *arena_, benches_),
+      narrower_(shard, *codes_, arena_, benches_),
       refiner_(shard, *codes_, benches_),
       uncoded_(shard, uncoded_features(*codes_, shard, false)),
       uncoded_jointly_(shard, uncoded_features(*codes_, shard, true)),
       solos_(shard.pool.threads()) {}
 
 void BoundedSearch::begin_tree() {
-  arena_->clear();
+  arena_.clear();
   for (Workbench& bench : benches_) bench.pad.forget();
   store_.begin_tree();
   bounder_.begin_tree();
@@ -178,7 +178,7 @@ bool BoundedSearch::goes_solo(const SearchNode& node, bool best_first) const {
 }
 
 Search* BoundedSearch::solo(int thread, const Shard& own) {
-  solos_[thread] = std::make_unique<BoundedSearch>(own, codes_, this, thread);
+  solos_[thread] = std::make_unique<BoundedSearch>(own, codes_, arena_, this, thread);
   return solos_[thread].get();
 }
 

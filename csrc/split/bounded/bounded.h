@@ -20,8 +20,9 @@ namespace exactgbm {
 
 class BoundedSearch : public Search {
  public:
-  // A solo search follows the budget of the search that `leads` it, and shares its memory.
-  BoundedSearch(const Shard& shard, std::shared_ptr<const Codes> codes,
+  // It clears the arena before each tree. A solo search follows the budget of the search that
+  // `leads` it, and shares its workbenches.
+  BoundedSearch(const Shard& shard, std::shared_ptr<const Codes> codes, Arena& arena,
                 BoundedSearch* leads = nullptr, int thread = 0);
 
   void begin_tree() override;
@@ -47,7 +48,7 @@ class BoundedSearch : public Search {
   const Shard& shard_;
   const std::shared_ptr<const Codes> codes_;
   const std::shared_ptr<BinBudget> budget_;
-  const std::shared_ptr<Arena> arena_;
+  Arena& arena_;
   const int stores_;  // that share the limit on histograms with this one
   std::vector<Workbench> own_benches_;
   const std::span<Workbench> benches_;  // by thread
