@@ -105,9 +105,12 @@ inline constexpr size_t kThinRatio = 4;
 inline constexpr size_t kLeastEntriesPerBin = 16;
 // A column with at most this many distinct values gets one code for each.
 inline constexpr size_t kFewValues = 256;
-// Enough codes to zoom in: one for 4 to 8 rows, or about 16 sqrt(rows) if that is fewer. With one
-// for 16 to 32 rows, small tables took a tenth longer.
-inline constexpr int kRowBitsPerCode = 3, kCodeBitsBeyondRoot = 4;
+// Enough codes to zoom in: one for 4 to 8 rows, or about 32 sqrt(rows) if that is fewer. With one
+// for 16 to 32 rows, small tables took a tenth longer, and with 16 sqrt(rows), noise 6% to 13%.
+inline constexpr int kRowBitsPerCode = 3, kCodeBitsBeyondRoot = 5;
+// A code's range of values takes 8 bytes, so many codes need 32 to 64 rows each. On 1M rows, twice
+// as many saved 3% of the time for 5 MB.
+inline constexpr int kCheapCodeBits = 14, kRowBitsPerDearCode = 6;
 inline constexpr size_t kSamplesPerCode = 4;
 // A bundle has at most one code for this many rows. Bundles saved 9% on five real tables and a
 // one-hot one, and 37% on that alone. Three times as many codes, or a quarter, did about as well.

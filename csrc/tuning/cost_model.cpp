@@ -70,7 +70,9 @@ bool CostModel::sorts_by_radix(size_t records) {
 size_t CostModel::codes_for(size_t rows, size_t columns, int most_bits) const {
   const int bits = std::bit_width(rows);
   const int room = std::bit_width(limits_.histograms / (kHistogramBytesPerCode * columns)) - 1;
-  const int wanted = std::min({bits - kRowBitsPerCode, bits / 2 + kCodeBitsBeyondRoot, room});
+  const int affordable = std::max(kCheapCodeBits, bits - kRowBitsPerDearCode);
+  const int wanted =
+      std::min({bits - kRowBitsPerCode, bits / 2 + kCodeBitsBeyondRoot, affordable, room});
   return size_t{1} << within(Choice::kManyCodes, std::max(wanted, 0), 8, most_bits);
 }
 
