@@ -1,6 +1,7 @@
 #include "data/columns.h"
 
 #include <cmath>
+#include <exception>
 #include <limits>
 #include <numeric>
 
@@ -133,27 +134,34 @@ void Columns::sort_all(ThreadPool& pool) {
   dense_entries_ = std::move(entries);
 }
 
+void Columns::seat_rows(const std::shared_ptr<Codes>& codes, const FirstUse& first_use,
+                        ThreadPool& pool, const Peers& peers) const {
+  // Thin columns list their entries by row.
+  if (!first_use || codes->panels.empty() || std::ranges::any_of(columns_, &Column::thin)) return;
+  if (!CostModel::seats_rows(rows_, codes->panel_memory.span().size_bytes())) return;
+  const CostModel costs(pool.threads(), peers.shards(), memory_limits());
+  seat_alike_rows(*codes, rows_, first_use(codes), costs, pool);
+  free_idle_heap(*codes);
+}
+
 std::shared_ptr<const Codes> Columns::codes(ThreadPool& pool, Peers& peers,
                                             const FirstUse& first_use) {
-  const auto make = [&] {
-    const auto made = std::make_shared<Codes>(
-        make_codes({columns_, rows_, storage_, memory_limits()}, pool, peers));
-    // Thin columns list their entries by row.
-    const bool can_move = !made->panels.empty() && std::ranges::none_of(columns_, &Column::thin);
-    if (first_use && can_move &&
-        CostModel::seats_rows(rows_, made->panel_memory.span().size_bytes())) {
-      const CostModel costs(pool.threads(), peers.shards(), memory_limits());
-      seat_alike_rows(*made, rows_, first_use(made), costs, pool);
-      free_idle_heap(*made);
-    }
-    return made;
-  };
   // Shards make their codes together, and cannot tell whether the others still have theirs. They
   // take no lock, or two trainings could each hold one shard's and wait for the other shard.
-  if (!peers.alone()) return make();
-  const auto lock = lock_for_preparing(pool);
-  if (!codes_) codes_ = make();
-  return codes_;
+  std::unique_lock<ForkSafeMutex> lock;
+  if (peers.alone()) lock = lock_for_preparing(pool);
+  if (lock && codes_) return codes_;
+  const auto made = std::make_shared<Codes>(
+      make_codes({columns_, rows_, storage_, memory_limits()}, pool, peers));
+  std::exception_ptr failure;
+  try {
+    seat_rows(made, first_use, pool, peers);
+  } catch (...) {
+    failure = std::current_exception();  // the codes are sound, and new ones would need new files
+  }
+  if (lock) codes_ = made;
+  if (failure) std::rethrow_exception(failure);
+  return made;
 }
 
 }  // namespace exactgbm

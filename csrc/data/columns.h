@@ -36,7 +36,7 @@ class Columns {
 
   // Readies the columns for enumeration: every numeric one is then sorted.
   void sort_all(ThreadPool& pool);
-  // Grows some trees from new codes, and returns how much of the table each feature has split.
+  // May grow some trees from new codes. Returns how much of the table each feature has split.
   using FirstUse = std::function<std::vector<double>(const std::shared_ptr<const Codes>&)>;
   // Readies them for the bounded search, which sorts none. If the codes are new, `first_use` may be
   // called, and the rows then get their seats. Other trainings see the codes only after that.
@@ -47,6 +47,8 @@ class Columns {
   void spread_sparse(const Table& table, ThreadPool& pool, Peers* peers);
   void sort_thin(Column& column, size_t first_entry, Presorter& presorter);
   void copy_dense(ThreadPool& pool);
+  void seat_rows(const std::shared_ptr<Codes>& codes, const FirstUse& first_use, ThreadPool& pool,
+                 const Peers& peers) const;
   std::unique_lock<ForkSafeMutex> lock_for_preparing(ThreadPool& pool);
 
   Table table_;

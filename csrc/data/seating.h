@@ -15,8 +15,10 @@ class Seating {
 
   // Every row stays where it is, and there are no bays.
   Seating() = default;
-  // Each bay must be given its order before use.
-  Seating(size_t rows, size_t bays) : moves_(rows), bays_(bays) {}
+  // The rows stay where they are until their bay is given an order.
+  Seating(size_t rows, size_t bays) : moves_(rows), bays_(bays) {
+    std::memset(moves_.data(), 0, rows * sizeof(int16_t));
+  }
 
   Seats seats() const { return {moves_.data()}; }
   size_t bays() const { return bays_; }

@@ -153,7 +153,7 @@ EXACTGBM_INLINE void move_to_seats(const Seating& seating, size_t bay, Item* ite
 void seat_alike_rows(Codes& codes, size_t rows, std::span<const double> split_rows,
                      const CostModel& costs, ThreadPool& pool) {
   const std::vector<Guide> guides = choose_guides(codes, split_rows);
-  Seating seating(rows, costs.bays(rows));
+  Seating& seating = codes.seating = Seating(rows, costs.bays(rows));
   struct Worker {
     Usher usher;
     std::vector<Code> codes{};
@@ -164,6 +164,9 @@ void seat_alike_rows(Codes& codes, size_t rows, std::span<const double> split_ro
   const size_t threads = costs.threads_with_room(seating.most_bay_rows() * row_bytes);
   pool.run_on(threads, seating.bays(), [&](size_t bay, int thread) {
     Worker& own = workers[thread];
+    // Nothing may fail once a bay's rows have begun to move.
+    own.codes.reserve(seating.most_bay_rows() * codes.panels[0].stride);
+    own.keys.reserve(seating.most_bay_rows());
     seating.set_order(bay, own.usher.order(seating.bay_begin(bay), seating.bay_rows(bay)));
     for (const Panel& panel : codes.panels)
       move_to_seats(seating, bay, panel.codes.data(), panel.stride, own.codes);
@@ -171,7 +174,6 @@ void seat_alike_rows(Codes& codes, size_t rows, std::span<const double> split_ro
       if (!coded.keys.empty()) move_to_seats(seating, bay, coded.keys.data(), 1, own.keys);
     }
   });
-  codes.seating = std::move(seating);
 }
 
 }  // namespace exactgbm

@@ -65,6 +65,7 @@ std::vector<Tree> Team::add_trees(const OutputRound& task) {
   }
   std::vector<Tree> trees;
   for (int parallel = 0; parallel < params.num_parallel_tree; ++parallel) {
+    arena_.clear();
     const TreeDraws draws(params.seed, task.round, task.output, parallel);
     if (parallel == 0 || params.samples_by_gradient()) {
       std::ranges::copy(kept_gradients, task.gradients.begin());

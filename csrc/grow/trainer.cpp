@@ -59,6 +59,8 @@ std::vector<Tree> Trainer::boost(const TreeParams& params, int round, std::span<
   std::optional<std::vector<Tree>> first_trees;
   if (params.split_search == SplitSearch::kBounded && !codes_) {
     codes_ = columns_.codes(pool_, peers_, [&](const std::shared_ptr<const Codes>& codes) {
+      // Other trainings would wait for a whole forest, which is also too late to gain.
+      if (params.num_parallel_tree > 1) return split_rows_by_feature({}, columns_.features());
       codes_ = codes;
       first_trees = add_timed_trees(params, round, margins, outputs, objective);
       return split_rows_by_feature(*first_trees, columns_.features());

@@ -63,7 +63,7 @@ void gather(const uint8_t* by_row, const RowIndex* rows, size_t count, uint8_t* 
   size_t done = 0;
 #ifdef __AVX2__
   for (; done + kStep <= count; done += kStep) {
-    const RowIndex first = rows[done] & -(kWindow / 4);  // so that no load straddles cache lines
+    const RowIndex first = rows[done] & -(kWindow / 4);  // so that fewer loads straddle cache lines
     const size_t ahead = done + tuning::kGatheredRowsAhead;
     __builtin_prefetch(by_row + rows[ahead < count ? ahead : done]);
     if (rows[done + kStep - 1] - first < kWindow) [[likely]] {

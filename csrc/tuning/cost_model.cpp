@@ -71,8 +71,9 @@ size_t CostModel::codes_for(size_t rows, size_t columns, int most_bits) const {
   const int bits = std::bit_width(rows);
   const int room = std::bit_width(limits_.histograms / (kHistogramBytesPerCode * columns)) - 1;
   const int affordable = std::max(kCheapCodeBits, bits - kRowBitsPerDearCode);
-  const int wanted =
-      std::min({bits - kRowBitsPerCode, bits / 2 + kCodeBitsBeyondRoot, affordable, room});
+  // Shards send each other a sample and a range for each code, so they take half as many.
+  const int by_root = bits / 2 + kCodeBitsBeyondRoot - (alone() ? 0 : 1);
+  const int wanted = std::min({bits - kRowBitsPerCode, by_root, affordable, room});
   return size_t{1} << within(Choice::kManyCodes, std::max(wanted, 0), 8, most_bits);
 }
 
@@ -116,7 +117,7 @@ bool CostModel::seats_rows(size_t rows, size_t code_bytes) {
   return rows > 0 && decide(Choice::kSeatRows, spills && rows >= kLeastSeatedRows);
 }
 
-// Bays lie within blocks, so that threads write to margins of their own.
+// Bays lie within the blocks of this many threads, which then write to margins of their own.
 size_t CostModel::bays(size_t rows) const {
   const size_t blocks = row_blocks(rows, /*sparse=*/false);
   return blocks * ((rows - 1) / (blocks * kBayRows) + 1);

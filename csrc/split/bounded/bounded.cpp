@@ -53,7 +53,6 @@ BoundedSearch::BoundedSearch(const Shard& shard, std::shared_ptr<const Codes> co
       solos_(shard.pool.threads()) {}
 
 void BoundedSearch::begin_tree() {
-  arena_.clear();
   for (Workbench& bench : benches_) bench.pad.forget();
   store_.begin_tree();
   bounder_.begin_tree();

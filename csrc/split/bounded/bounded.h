@@ -20,7 +20,7 @@ namespace exactgbm {
 
 class BoundedSearch : public Search {
  public:
-  // It clears the arena before each tree. A solo search follows the budget of the search that
+  // The arena must be cleared before each tree. A solo search follows the budget of the search that
   // `leads` it, and shares its workbenches.
   BoundedSearch(const Shard& shard, std::shared_ptr<const Codes> codes, Arena& arena,
                 BoundedSearch* leads = nullptr, int thread = 0);

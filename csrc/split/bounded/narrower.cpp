@@ -64,9 +64,8 @@ void Narrower::plan_tasks(Record& record, double batch_nanoseconds) {
     double nanoseconds = 0;
     for (const Pick& pick : std::span(picks_).subspan(first_pick))
       nanoseconds += pick.nanoseconds / record.parts;
-    const size_t room = shard_.costs.near_rows_room(nanoseconds / batch_nanoseconds);
     for (size_t part = 0; part < record.parts; ++part)
-      tasks_.push_back({&record, columns, first_pick, picks_.size(), part, nanoseconds, room});
+      tasks_.push_back({&record, columns, first_pick, picks_.size(), part, nanoseconds});
   });
   for (size_t first = 0; parts > 1 && first < record.pairs; first += tuning::kMergedPairsPerTask)
     merges_.emplace_back(&record, first);
@@ -164,6 +163,10 @@ void Narrower::narrow(std::span<OpenNode> nodes) {
   merges_.clear();
   for (Record& record : records_) plan_tasks(record, nanoseconds);
   std::ranges::sort(tasks_, std::greater(), &Task::nanoseconds);
+  double tasks_nanoseconds = 0;
+  for (const Task& task : tasks_) tasks_nanoseconds += task.nanoseconds;
+  for (Task& task : tasks_)
+    task.room = shard_.costs.near_rows_room(task.nanoseconds / tasks_nanoseconds);
   const Loan<GradientPair> pairs(arena_, used_pairs_);
   pairs_ = pairs.data();
 

@@ -91,14 +91,14 @@ TEST(RangeCoder, NeverLetsACodeFallWhateverTheSample) {
 }
 
 TEST(Codes, GiveTheOutermostValuesOneEachAlthoughTheyComeFromASample) {
-  const Problem problem = mixed_problem(150000, 1);
+  const Problem problem = mixed_problem(300000, 1);
   ThreadPool pool(2);
   Peers alone;
   Columns columns(problem.table(), problem.levels, pool);
   const CodedColumn& rising =
       *std::ranges::find(columns.codes(pool, alone)->columns, 5, &CodedColumn::feature);
   ASSERT_GT(CostModel::sample_step(problem.rows, rising.codes), 2u);
-  for (double value : {0, 1, 2, 149997, 149998, 149999}) {
+  for (double value : {0, 1, 2, 299997, 299998, 299999}) {
     const size_t code = rising.highest.count_below(value);
     EXPECT_EQ(rising.lowest[code], rising.highest[code]) << value;
   }

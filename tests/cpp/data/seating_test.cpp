@@ -122,18 +122,52 @@ TEST(Seating, LetsEachShardSeatItsOwnRows) {
     EXPECT_TRUE(bits_of(growth.trees) == expected);
 }
 
-TEST(Seating, StartsAgainIfTheFirstRoundFails) {
+TEST(Seating, LetsALargeShardSeatItsRowsBesideASmallOneThatDoesNot) {
+  const Problem problem = mixed_problem(400'000, 7);
+  ASSERT_TRUE(CostModel::seats_rows(problem.rows - 500, (problem.rows - 500) * 6 * sizeof(Code)));
+  const TreeParams params{.max_depth = 2};
+  EXPECT_TRUE(bits_of(grow_on_shards(problem, params, {0, 500}).by_shard[0].trees) ==
+              bits_of(grow(problem, params, 2, 3).trees));
+}
+
+TEST(Seating, KeepsTheCodesIfTheFirstRoundFails) {
   const Problem problem = mixed_problem(2000, 5);
   ThreadPool pool(1);
   Peers alone;
-  Columns columns(problem.table(), problem.levels, pool);
+  std::vector<Buffer<std::byte>> files;
+  const Storage storage([&](size_t bytes) { return files.emplace_back(bytes).data(); });
+  Columns columns(problem.table(), problem.levels, pool, storage);
   const ForcedChoice seats(Choice::kSeatRows, true);
   std::vector<double> margins(problem.rows), unknown(problem.rows, NAN);
   GivenGradients bad(unknown, problem.h), good(problem.g, problem.h);
   EXPECT_ANY_THROW(Trainer(columns, pool, alone).boost({}, 0, margins, 1, bad));
+  const size_t first_files = files.size();
   EXPECT_TRUE(bits_of(Trainer(columns, pool, alone).boost({}, 0, margins, 1, good)) ==
               bits_of(grow(problem, {}).trees));
-  EXPECT_GT(columns.codes(pool, alone)->seating.bays(), 0u);
+  EXPECT_EQ(files.size(), first_files);
+}
+
+TEST(Seating, LeavesSoundCodesIfItIsInterrupted) {
+  const Problem problem = mixed_problem(40000, 6);
+  bool interrupts = false;
+  ThreadPool pool(1, [&] {
+    if (std::exchange(interrupts, false)) throw std::runtime_error("interrupted");
+  });
+  Peers alone;
+  Columns columns(problem.table(), problem.levels, pool);
+  const ForcedChoice seats(Choice::kSeatRows, true);
+  EXPECT_ANY_THROW(columns.codes(pool, alone, [&](const auto&) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(60));  // until the next poll is due
+    interrupts = true;
+    return std::vector<double>(columns.features());
+  }));
+  const Seats found = columns.codes(pool, alone)->seating.seats();
+  EXPECT_FALSE(found.row_in(0) == 0 && found.row_in(1) == 1);
+  EXPECT_EQ(found.row_in(problem.rows - 2), problem.rows - 2);
+  std::vector<double> margins(problem.rows);
+  GivenGradients gradients(problem.g, problem.h);
+  EXPECT_TRUE(bits_of(Trainer(columns, pool, alone).boost({}, 0, margins, 1, gradients)) ==
+              bits_of(grow(problem, {}).trees));
 }
 
 }  // namespace
