@@ -44,7 +44,7 @@ struct CodedColumn {
   uint32_t lane = 0;             // dense: in Codes::lanes
   Code implicit = kMissingCode;  // thin: the code of the rows that have no entry
   std::span<Key> keys{};         // by seat, if it has any
-  int key_shift = 0;
+  int key_shift = 0;             // leaves 256 codes at most, even in a column without keys
 
   Key key_of(uint32_t code) const { return std::min<uint32_t>(code >> key_shift, kHighestKey); }
   // The range of the values that have a key.

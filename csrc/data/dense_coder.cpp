@@ -186,6 +186,7 @@ void settle_value_ranges(Draft& draft, size_t codes) {
     lowest[back - 1] = std::min(lowest[back - 1], lowest[back]);
   }
   draft.coded->codes = codes;
+  draft.coded->key_shift = std::countr_zero(codes) - 8;
   draft.coded->lowest = RisingValues(lowest);
   draft.coded->highest = RisingValues(highest);
 }
@@ -196,7 +197,6 @@ void make_keys(std::span<CodedColumn> lane, std::span<const Code> codes) {
   for (CodedColumn& coded : lane) {
     const size_t below = std::exchange(factor, factor * coded.digits());
     if (coded.keys.empty()) continue;
-    coded.key_shift = coded.many_valued ? std::countr_zero(coded.codes) - 8 : 0;
     std::vector<Key> key_at(joint + 1, kMissingKey);
     for (size_t code = 0; code < joint; ++code) {
       const size_t digit = lane.size() > 1 ? code / below % coded.digits() : code;

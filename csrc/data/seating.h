@@ -24,7 +24,7 @@ class Seating {
   size_t bays() const { return bays_; }
   size_t bay_begin(size_t bay) const { return moves_.size() * bay / bays_; }
   size_t bay_rows(size_t bay) const { return bay_begin(bay + 1) - bay_begin(bay); }
-  size_t most_bay_rows() const { return bays_ == 0 ? 0 : moves_.size() / bays_ + 1; }
+  size_t most_bay_rows() const { return moves_.size() / bays_ + 1; }
 
   // `order` has the row for each seat. Both count from the start of the bay.
   void set_order(size_t bay, std::span<const uint16_t> order) {

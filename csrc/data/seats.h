@@ -8,7 +8,7 @@ namespace exactgbm {
 
 // Says which row is in each seat.
 struct Seats {
-  const int16_t* moves = nullptr;  // by seat: how far on its row is; null if no row has moved
+  const int16_t* moves = nullptr;  // by seat: how far on its row is; null if there is no seating
 
   EXACTGBM_INLINE RowIndex row_in(RowIndex seat) const { return moves ? seat + moves[seat] : seat; }
 };

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cmath>
 #include <numeric>
 
@@ -32,7 +31,7 @@ struct Guide {
 Guide make_guide(const Codes& codes, size_t column, double weight) {
   const CodedColumn& coded = codes.columns[column];
   const Lane& lane = codes.lanes[coded.lane];
-  const int shift = coded.many_valued ? std::countr_zero(coded.codes) - 8 : 0;
+  const int shift = coded.key_shift;
   const size_t count = lane.is_bundle() ? lane.joint_pairs : coded.codes >> shift;
   size_t below = 1;
   for (size_t lower = lane.first; lower < column; ++lower) below *= codes.columns[lower].digits();

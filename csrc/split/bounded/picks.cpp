@@ -11,7 +11,7 @@ Pick timed_pick(const Shard& shard, const OpenNode& open, std::span<const Stretc
   const double own_share = static_cast<double>(node.own_rows.count) / node.rows;
   const size_t tested =
       way == PickWay::kNearRows ? count_rows(stretches[0].near) : node.own_rows.count;
-  return {&open, stretches, way,
+  return {&open, stretches, way, tested,
           CostModel::picking_time({tested, shard.columns.rows(), columns}, way) +
               CostModel::sifting_time(shard.tree.all_rows, own_share * open.rows_in(stretches),
                                       stretches.size())};

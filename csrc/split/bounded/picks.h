@@ -10,6 +10,7 @@ struct Pick {
   const OpenNode* open;
   std::span<const Stretch> stretches;
   PickWay way;
+  size_t tested_rows;
   double nanoseconds;  // that this shard needs to pick the rows and sift them
 };
 

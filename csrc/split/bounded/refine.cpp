@@ -61,9 +61,9 @@ void Refiner::plan(std::span<const OpenNode> nodes) {
   lists_.clear();
   for (const Pick& whole : picks_) {
     const std::span<const NearRows> near = whole.stretches[0].near;
-    const size_t rows = near.empty() ? whole.open->node->own_rows.count : count_rows(near);
-    const size_t parts =
-        may_part ? CostModel::pick_parts(whole.nanoseconds, nanoseconds_, rows, threads) : 1;
+    const size_t parts = may_part ? CostModel::pick_parts(whole.nanoseconds, nanoseconds_,
+                                                          whole.tested_rows, threads)
+                                  : 1;
     add_parts(whole, near.empty() ? parts : std::min(parts, near.size()));
   }
   if (threads > 1) {
