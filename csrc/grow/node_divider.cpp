@@ -40,27 +40,26 @@ NodeDivider::NodeDivider(const Shard& shard) : shard_(shard) {
 
 std::span<const Division> NodeDivider::divide(std::span<const PendingSplit> splits) {
   const size_t count = splits.size(), segments = splits[0].rows->segments.size();
-  size_t rows = 0;
-  for (const PendingSplit& split : splits) rows += split.rows->count;
-  divisions_.resize(segments * count);
-  shard_.run(rows, divisions_.size(), [&](size_t index, int thread) {
-    const PendingSplit& split = splits[index % count];
-    divisions_[index] = dividers_[thread].divide(split.rows->segments[index / count], split.test,
-                                                 shard_.tree.seats);
-  });
-  for (size_t index = 0; index < count; ++index) {
-    const auto& [own, left, right, test] = splits[index];
+  size_t nanoseconds = 0;
+  for (const auto& [own, left, right, test] : splits) {
     assert(own->segments.size() == segments);
     left->segments.resize(segments);
     right->segments.resize(segments);
-    left->count = 0;
-    for (size_t segment = 0; segment < segments; ++segment) {
-      const size_t left_rows = divisions_[segment * count + index].left_rows;
-      left->segments[segment] = own->segments[segment].first(left_rows);
-      right->segments[segment] = own->segments[segment].subspan(left_rows);
-      left->count += left_rows;
-    }
-    right->count = own->count - left->count;
+    nanoseconds += CostModel::dividing_time(own->count - own->masked.rows, own->masked.masks);
+  }
+  divisions_.resize(segments * count);
+  shard_.run(nanoseconds, divisions_.size(), [&](size_t index, int thread) {
+    const auto& [own, left, right, test] = splits[index % count];
+    const size_t segment = index / count;
+    const DividedSegment divided =
+        dividers_[thread].divide(own->segments[segment], test, shard_.tree.seats);
+    divisions_[index] = divided.division;
+    left->segments[segment] = divided.left;
+    right->segments[segment] = divided.right;
+  });
+  for (const PendingSplit& split : splits) {
+    split.left->add_up();
+    split.right->add_up();
   }
   merge_lists(divisions_, count);
   divisions_ = shard_.peers.concatenate(std::move(divisions_));

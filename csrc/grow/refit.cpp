@@ -30,10 +30,12 @@ void refit_weights(GrownTree& grown, const Objective& objective, std::span<const
   std::vector<Node>& nodes = grown.tree.nodes;
   const std::vector<NodeIndex> refitted = nodes_to_refit(grown.tree, shard);
   const auto rows_of = [&](size_t place) {
-    const NodeRows& seated = grown.grown_as[refitted[place]]->own_rows;
+    const GrowingNode& node = *grown.grown_as[refitted[place]];
     std::vector<RowIndex> rows;
-    rows.reserve(seated.count);
-    seated.for_each([&](RowIndex seat) { rows.push_back(shard.tree.seats.row_in(seat)); });
+    rows.reserve(node.own_rows.count);
+    node.for_each_undivided([&](const NodeRows& some) {
+      some.for_each([&](RowIndex seat) { rows.push_back(shard.tree.seats.row_in(seat)); });
+    });
     return rows;
   };
   std::vector<double> weights;

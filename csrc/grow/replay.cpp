@@ -97,7 +97,7 @@ double Replayer::best_gain(GrowingNode& node, const TreeRules& rules) {
   const PendingSplit trial{&node.own_rows, &left, &right, row_test(node)};
   const bool noise = rules.is_noise(node, divider_.divide({&trial, 1})[0].left_rows);
   for (size_t block = 0; block < left.segments.size(); ++block) {
-    const std::span<RowIndex> rows = node.own_rows.segments[block];
+    const std::span<RowIndex> rows = node.own_rows.segments[block].list();
     std::ranges::inplace_merge(rows, rows.begin() + left.segments[block].size());
   }
   return noise ? 0 : rules.gain(node, node.best.score);

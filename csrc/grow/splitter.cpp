@@ -36,7 +36,8 @@ std::span<GrowingNode* const> Splitter::split(std::span<GrowingNode* const> pare
     parent->right = &new_node();
     pending_.push_back(
         {&parent->own_rows, &parent->left->own_rows, &parent->right->own_rows, row_test(*parent)});
-    if (CostModel::uses_keys(parent->own_rows.count, shard_.columns.rows()))
+    const NodeRows& rows = parent->own_rows;
+    if (CostModel::uses_keys(rows.count, rows.masked.masks, shard_.columns.rows()))
       pending_.back().test.keyed = search_.keyed(parent->best.feature);
   }
   const std::span<const Division> divisions = divider_.divide(pending_);

@@ -38,7 +38,7 @@ Team::Team(Columns& columns, MemoryLimits limits, ThreadPool& pool, Peers& peers
       rows_(columns, costs_, pool, peers, std::move(ranges)) {}
 
 void Team::prepare(SplitSearch kind, const std::shared_ptr<const Codes>& codes) {
-  rows_.use_seating(kind == SplitSearch::kBounded ? &codes->seating : nullptr, arena_);
+  rows_.use_codes(kind == SplitSearch::kBounded ? codes.get() : nullptr, arena_);
   if (search_ && kind == search_kind_) return;
   grower_.reset();
   search_.reset();

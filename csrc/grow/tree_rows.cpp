@@ -9,9 +9,11 @@
 namespace exactgbm {
 namespace {
 
-void add_value(std::span<const RowIndex> some, double value, Seats seats, double* margins) {
+void add_value(Segment rows, double value, Seats seats, double* margins) {
+  rows.for_each_list([=](std::span<const RowIndex> some) {
 #pragma GCC unroll 4
-  for (const RowIndex seat : some) margins[seats.row_in(seat)] += value;
+    for (const RowIndex seat : some) margins[seats.row_in(seat)] += value;
+  });
 }
 
 }  // namespace
@@ -32,10 +34,11 @@ TreeRows::TreeRows(const Columns& columns, const CostModel& costs, ThreadPool& p
   if (numbered != rows) refuse("the row ranges cover ", numbered, " rows of ", rows);
 }
 
-void TreeRows::use_seating(const Seating* seating, Arena& arena) {
-  if (!seating || seating->bays() == 0) return seater_.reset();
-  const size_t bytes = seating->most_bay_rows() * sizeof(GradientPair);
-  seater_.emplace(GradientSeater{*seating, arena, shard_.costs.threads_with_room(bytes)});
+void TreeRows::use_codes(const Codes* codes, Arena& arena) {
+  has_keys_ = codes && codes->key_memory.size() > 0;
+  if (!codes || codes->seating.bays() == 0) return seater_.reset();
+  const size_t bytes = codes->seating.most_bay_rows() * sizeof(GradientPair);
+  seater_.emplace(GradientSeater{codes->seating, arena, shard_.costs.threads_with_room(bytes)});
 }
 
 GradientGrid TreeRows::prepare(std::span<GradientPair> gradients, const TreeParams& params,
@@ -51,11 +54,11 @@ GradientGrid TreeRows::prepare(std::span<GradientPair> gradients, const TreePara
 
 // Both return the sums of the rows.
 GradientPair TreeRows::list_all_rows(NodeRows& root, const GradientGrid& grid) {
-  root.count = shard_.columns.rows();
-  shard_.run(root.count / 4, partition_.blocks(), [&](size_t block, int) {
+  const size_t rows = shard_.columns.rows();
+  shard_.run(rows / (has_keys_ ? kMaskRows : 4), partition_.blocks(), [&](size_t block, int) {
     const RowIndex begin = partition_.block_begin(block), end = partition_.block_begin(block + 1);
-    root.segments[block] = {partition_.block_room(block), end - begin};
-    std::iota(root.segments[block].begin(), root.segments[block].end(), begin);
+    root.segments[block] =
+        Segment::of_range({partition_.block_room(block), end - begin}, begin, has_keys_);
   });
   return grid.total;
 }
@@ -68,12 +71,12 @@ GradientPair TreeRows::list_sampled_rows(NodeRows& root, const TreeRules& rules)
   }
   const double rate = rules.params().samples_by_gradient() ? 1 : rules.params().subsample;
   std::vector<GradientPair> sums(partition_.blocks());
-  shard_.pool.run(sums.size(), [&](size_t block, int) {
+  shard_.pool.run(sums.size(), [&](size_t block, int thread) {
     const RowIndex begin = partition_.block_begin(block), end = partition_.block_begin(block + 1);
     RowIndex *rows = partition_.block_room(block), *resting = resting_room_.data() + begin;
     const size_t count =
         sample_rows(begin, end, ranges_, rate, rules.row_draws(), tree_, rows, resting);
-    root.segments[block] = {rows, count};
+    root.segments[block] = std::span(rows, count);
     resting_[block] = {resting, end - begin - count};
     // Several sums, so that an addition need not wait for the one before.
     GradientPair own[4] = {};
@@ -83,9 +86,8 @@ GradientPair TreeRows::list_sampled_rows(NodeRows& root, const TreeRules& rules)
     }
     for (; i < count; ++i) own[0] += tree_.gradients[rows[i]];
     sums[block] = own[0] + own[1] + own[2] + own[3];
+    if (has_keys_) root.segments[block].mask(resting_dividers_[thread].spare());
   });
-  root.count = 0;
-  for (const auto segment : root.segments) root.count += segment.size();
   return std::accumulate(sums.begin(), sums.end(), GradientPair{});
 }
 
@@ -102,6 +104,7 @@ void TreeRows::start(GrowingNode& root, TreeRules& rules, const GradientPair* gr
   rows.segments.resize(partition_.blocks());
   const GradientPair own =
       some_rest_ ? list_sampled_rows(rows, rules) : list_all_rows(rows, rules.grid());
+  rows.add_up();
   double total[] = {own.g, own.h, static_cast<double>(rows.count)};
   shard_.peers.sum(total);
   tree_.all_rows = static_cast<size_t>(total[2]);
@@ -115,37 +118,30 @@ void TreeRows::start(GrowingNode& root, TreeRules& rules, const GradientPair* gr
 
 void TreeRows::add_to_resting(const Tree& tree, size_t block, std::span<double> margins,
                               int thread) {
-  std::vector<std::span<RowIndex>> by_node(tree.nodes.size());
+  std::vector<Segment> by_node(tree.nodes.size());
   by_node[0] = resting_[block];
   for (size_t index = 0; index < tree.nodes.size(); ++index) {
     const Node node = tree.nodes[index];
-    const std::span<RowIndex> rows = by_node[index];
+    const Segment rows = by_node[index];
     if (node.is_leaf()) {
       add_value(rows, node.value, tree_.seats, margins.data());
-    } else if (!rows.empty()) {
-      const size_t left =
-          resting_dividers_[thread].divide(rows, row_test(tree, node), tree_.seats).left_rows;
-      by_node[node.left] = rows.first(left);
-      by_node[node.left + 1] = rows.subspan(left);
+    } else if (rows.size() > 0) {
+      const DividedSegment divided =
+          resting_dividers_[thread].divide(rows, row_test(tree, node), tree_.seats);
+      by_node[node.left] = divided.left;
+      by_node[node.left + 1] = divided.right;
     }
   }
 }
 
-// A leaf whose split was undone has its rows out of order, but they are in order further down.
+// A leaf whose split was undone has its rows further down.
 void TreeRows::list_leaf_rows(const GrownTree& grown) {
   leaves_.clear();
-  std::vector<const GrowingNode*> below;
   for (size_t index = 0; index < grown.tree.nodes.size(); ++index) {
-    if (!grown.tree.nodes[index].is_leaf()) continue;
-    for (below.push_back(grown.grown_as[index]); !below.empty();) {
-      const GrowingNode* node = below.back();
-      below.pop_back();
-      if (node->left) {
-        below.insert(below.end(), {node->left, node->right});
-      } else {
-        leaves_.push_back({&node->own_rows, grown.tree.nodes[index].value});
-      }
-    }
+    const Node& node = grown.tree.nodes[index];
+    if (!node.is_leaf()) continue;
+    grown.grown_as[index]->for_each_undivided(
+        [&](const NodeRows& rows) { leaves_.push_back({&rows, node.value}); });
   }
 }
 

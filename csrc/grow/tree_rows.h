@@ -25,8 +25,8 @@ class TreeRows {
   const Shard& shard() const { return shard_; }
   RowPartition& partition() { return partition_; }
 
-  // The next trees have their rows in these seats, or else in the order of the table.
-  void use_seating(const Seating* seating, Arena& arena);
+  // The next trees have their rows in the seats of these codes, or else in the order of the table.
+  void use_codes(const Codes* codes, Arena& arena);
   // Moves the gradients of a tree with these draws onto their grid and to their seats, weighted as
   // it samples them.
   GradientGrid prepare(std::span<GradientPair> gradients, const TreeParams& params,
@@ -55,7 +55,7 @@ class TreeRows {
   std::vector<RowRange> ranges_;
   std::optional<GradientSeater> seater_;
   std::vector<LeafRows> leaves_;
-  bool some_rest_ = false;
+  bool has_keys_ = false, some_rest_ = false;
   Buffer<RowIndex> resting_room_;
   std::vector<std::span<RowIndex>> resting_;  // by block
   std::vector<RowDivider> resting_dividers_;  // by thread

@@ -17,6 +17,18 @@ struct GrowingNode : SearchNode {
   bool was_tried = false;                         // see BestFirst
   double threshold = 0;
   bool needs_float64 = false;
+
+  // Calls `visit` with the rows of each node, from this one down, that has not been divided.
+  template <class Visit>
+  void for_each_undivided(const Visit& visit) const {
+    std::vector<const GrowingNode*> waiting;
+    for (const GrowingNode* node = this;; waiting.pop_back()) {
+      for (; node->left; node = node->left) waiting.push_back(node->right);
+      visit(node->own_rows);
+      if (waiting.empty()) return;
+      node = waiting.back();
+    }
+  }
 };
 
 // The range that a node's weight is held to.

@@ -1,17 +1,10 @@
 #include "partition/key_kernels.h"
 
 #include "partition/row_steps.h"
-#include "runtime/prefetch.h"
 #include "tuning/constants.h"
 
 namespace exactgbm::EXACTGBM_TARGET {
 namespace {
-
-#ifdef EXACTGBM_HAS_STEPS
-constexpr bool kHasSteps = true;
-#else
-constexpr bool kHasSteps = false;
-#endif
 
 // The highest bit is set if the item lies in either interval.
 template <class Words>
@@ -76,12 +69,6 @@ void gather(const uint8_t* by_row, const RowIndex* rows, size_t count, uint8_t* 
   gather_singly(by_row, rows + done, count - done, keys + done);
 }
 
-#ifdef __aarch64__
-EXACTGBM_INLINE uint8x16x2_t bytes_of(const KeySet& set) {
-  return {{load<uint8x16_t>(set.words), load<uint8x16_t>(set.words + 4)}};
-}
-#endif
-
 size_t pick(const uint8_t* keys, const KeySet& set, const RowIndex* rows, size_t count,
             RowIndex* picked) {
   size_t taken = 0, done = 0;
@@ -94,7 +81,7 @@ size_t pick(const uint8_t* keys, const KeySet& set, const RowIndex* rows, size_t
     taken += append(picked + taken, load<Rows>(rows + done), in_set);
   }
 #elif defined(__aarch64__)
-  const uint8x16x2_t bytes = bytes_of(set);
+  const uint8x16x2_t bytes{{load<uint8x16_t>(set.words), load<uint8x16_t>(set.words + 4)}};
   for (; done + kStep <= count; done += kStep) {
     const Rows key = load_words(keys + done);
     const unsigned in_set =
@@ -105,65 +92,6 @@ size_t pick(const uint8_t* keys, const KeySet& set, const RowIndex* rows, size_t
   for (; done < count; ++done) {
     picked[taken] = rows[done];
     taken += set.words[keys[done] / 32] >> keys[done] % 32 & 1;
-  }
-  return taken;
-}
-
-size_t comb(const uint8_t* by_row, const KeySet& set, const uint8_t* left_out, RowIndex first,
-            size_t count, RowIndex* picked) {
-  const uint8_t* keys = by_row + first;
-  size_t taken = 0, done = 0;
-#ifdef __AVX2__
-  // A key's five high bits choose a byte of the set, in one of its halves, and the others a bit.
-  const __m256i lower = _mm256_broadcastsi128_si256(load<__m128i>(set.words));
-  const __m256i upper = _mm256_broadcastsi128_si256(load<__m128i>(set.words + 4));
-  const __m256i powers = _mm256_set1_epi64x(0x8040201008040201);
-  const auto outside = [&](size_t place) __attribute__((always_inline)) -> uint64_t {
-    const __m256i key = load<__m256i>(keys + place) | load<__m256i>(left_out + place);
-    const __m256i byte = _mm256_srli_epi16(key, 3) & _mm256_set1_epi8(15);
-    const __m256i bits =
-        _mm256_blendv_epi8(_mm256_shuffle_epi8(lower, byte), _mm256_shuffle_epi8(upper, byte), key);
-    const __m256i bit = bits & _mm256_shuffle_epi8(powers, key & _mm256_set1_epi8(7));
-    return static_cast<uint32_t>(_mm256_movemask_epi8(_mm256_cmpeq_epi8(bit, __m256i{})));
-  };
-  // Each pass takes one hit from every word that has any left, so no branch depends on a key.
-  constexpr size_t kWords = 64;
-  uint64_t hits[kWords];
-  RowIndex starts[kWords];
-  while (done + 64 <= count) {
-    size_t words = 0;
-    for (size_t word = 0; word < kWords && done + 64 <= count; ++word, done += 64) {
-      prefetch_far(keys + done + tuning::kCombedKeysAhead);
-      const uint64_t own = hits[words] = ~(outside(done) | outside(done + 32) << 32);
-      starts[words] = first + done;
-      words += own != 0;
-    }
-    for (size_t left; words > 0; words = left) {
-      left = 0;
-      for (size_t word = 0; word < words; ++word) {
-        const uint64_t own = hits[word];
-        const RowIndex start = starts[left] = starts[word];
-        picked[taken++] = start + __builtin_ctzll(own);
-        const uint64_t rest = hits[left] = own & (own - 1);
-        left += rest != 0;
-      }
-    }
-  }
-#elif defined(__aarch64__)
-  const uint8x16x2_t bytes = bytes_of(set);
-  for (; done + 16 <= count; done += 16) {
-    const uint8x16_t key = vld1q_u8(keys + done) | vld1q_u8(left_out + done);
-    const uint8x16_t hit = vtstq_u8(vqtbl2q_u8(bytes, key >> 3), vdupq_n_u8(1) << (key & 7));
-    // Narrowing leaves four bits of each byte.
-    const uint64_t fours = vget_lane_u64(uint64x1_t(vshrn_n_u16(uint16x8_t(hit), 4)), 0);
-    for (uint64_t hits = fours & 0x1111111111111111; hits; hits &= hits - 1) {
-      picked[taken++] = first + done + __builtin_ctzll(hits) / 4;
-    }
-  }
-#endif
-  for (; done < count; ++done) {
-    const uint8_t key = keys[done] | left_out[done];
-    if (set.words[key / 32] >> key % 32 & 1) picked[taken++] = first + done;
   }
   return taken;
 }
@@ -222,7 +150,6 @@ size_t divide(const uint8_t* keys, Interval a, Interval b, RowIndex* rows, size_
 
 }  // namespace
 
-const KeyKernels kKeyKernels = {gather,         pick,     comb,   find<uint8_t>,
-                                find<uint32_t>, occupied, divide, kHasSteps};
+const KeyKernels kKeyKernels = {gather, pick, find<uint8_t>, find<uint32_t>, occupied, divide};
 
 }  // namespace exactgbm::EXACTGBM_TARGET

@@ -27,11 +27,6 @@ struct KeyKernels {
   // Copies the rows whose key is in the set, and counts them. `picked` may be `rows`.
   size_t (*pick)(const uint8_t* keys, const KeySet& set, const RowIndex* rows, size_t count,
                  RowIndex* picked);
-  // Lists the rows from `first` on whose key is in the set, in any order, and counts them.
-  // `left_out` has a byte for each of `count` rows: 0, or 255 to skip it. The set must not hold
-  // 255.
-  size_t (*comb)(const uint8_t* by_row, const KeySet& set, const uint8_t* left_out, RowIndex first,
-                 size_t count, RowIndex* picked);
   // Both list the places of the items that lie in either interval, and count them.
   size_t (*find_keys)(const uint8_t* keys, size_t count, Interval a, Interval b, uint32_t* places);
   size_t (*find_bins)(const uint32_t* bins, size_t count, Interval a, Interval b, uint32_t* places);
@@ -41,7 +36,6 @@ struct KeyKernels {
   // their order. `spare` has room for `count` rows.
   size_t (*divide)(const uint8_t* keys, Interval a, Interval b, RowIndex* rows, size_t count,
                    RowIndex* spare);
-  bool combs_quickly;
 };
 
 EXACTGBM_DECLARE_KERNELS(KeyKernels, key_kernels)

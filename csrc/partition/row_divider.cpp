@@ -8,17 +8,19 @@
 
 namespace exactgbm {
 
-Division RowDivider::divide(std::span<RowIndex> rows, const RowTest& test, Seats seats) {
-  assert(std::ranges::is_sorted(rows));
+DividedSegment RowDivider::divide(Segment rows, const RowTest& test, Seats seats) {
   const Column& column = columns_[test.feature];
   const SeatedValues values{column.by_row, seats};
-  if (column.levels > 0) return divide_by_level(rows, values, test);
-  if (test.keyed) {
-    const auto division = by_keys_.divide(*test.keyed, values, test.cut, test.missing_left, rows,
-                                          right_rows_.reserve(rows.size()));
-    if (division) return *division;
+  if (test.keyed && column.levels == 0) {
+    const KeyedTest keyed{*test.keyed, values, test.cut, test.missing_left};
+    if (const auto divided = by_keys_.divide(keyed, rows, right_rows_)) return *divided;
   }
-  return column.thin ? divide_thin(rows, test) : divide_by_value(rows, values, test);
+  rows.unmask(right_rows_);
+  const std::span<RowIndex> list = rows.list();
+  assert(std::ranges::is_sorted(list));
+  return DividedSegment::of_list(list, column.levels > 0 ? divide_by_level(list, values, test)
+                                       : column.thin     ? divide_thin(list, test)
+                                                         : divide_by_value(list, values, test));
 }
 
 Division RowDivider::divide_by_value(std::span<RowIndex> rows, SeatedValues values,

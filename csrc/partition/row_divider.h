@@ -18,15 +18,17 @@ struct RowTest {
   const CodedColumn* keyed = nullptr;      // the feature's column, if it has keys
 };
 
-// Divides lists of rows for one thread.
+// Divides segments for one thread.
 class alignas(kCacheLine) RowDivider {
  public:
   // Its scratch memory is in proportion to one of this many blocks of rows.
   RowDivider(const Columns& columns, size_t blocks)
       : columns_(columns), most_span_(columns.rows() / blocks + 1) {}
 
-  // Moves the rows that go left to the front. Both sides keep their order.
-  Division divide(std::span<RowIndex> rows, const RowTest& test, Seats seats);
+  // The children take over the segment's room.
+  DividedSegment divide(Segment rows, const RowTest& test, Seats seats);
+  // Scratch memory that is free between divisions.
+  Buffer<RowIndex>& spare() { return right_rows_; }
 
  private:
   Division divide_by_value(std::span<RowIndex> rows, SeatedValues values, const RowTest& test);

@@ -11,15 +11,17 @@ void RowPartition::pack(NodeRows& rows) {
   const size_t first = packed_rows_.fetch_add(rows.count);
   assert(first + rows.count <= packed_.size());
   RowIndex* next = packed_.data() + first;
-  for (const auto segment : rows.segments) next = std::ranges::copy(segment, next).out;
+  RowsPart::of(rows, 0, 1).for_each_list(
+      [&](std::span<const RowIndex> some) { next = std::ranges::copy(some, next).out; });
   rows.segments.assign(1, packed_.span().subspan(first, rows.count));
+  rows.add_up();
 }
 
-std::span<const RowIndex> RowPartition::in_block(const NodeRows& rows, size_t block) const {
+Segment RowPartition::in_block(const NodeRows& rows, size_t block) const {
   if (rows.segments.size() == blocks_) return rows.segments[block];
-  const std::span<const RowIndex> all = rows.segments[0];
+  const std::span<RowIndex> all = rows.segments[0].list();
   const auto begin = std::ranges::lower_bound(all, block_begin(block));
-  return {begin, std::lower_bound(begin, all.end(), block_begin(block + 1))};
+  return std::span(begin, std::lower_bound(begin, all.end(), block_begin(block + 1)));
 }
 
 }  // namespace exactgbm

@@ -3,28 +3,39 @@
 #include <algorithm>
 #include <atomic>
 #include <span>
+#include <utility>
 #include <vector>
 
-#include "data/types.h"
-#include "runtime/buffer.h"
+#include "partition/segment.h"
 
 namespace exactgbm {
 
 // The seats of a node's rows on this shard, ascending, in a *segment* for each block or else
 // *packed* into one.
 struct NodeRows {
-  std::vector<std::span<RowIndex>> segments;
+  std::vector<Segment> segments;
   size_t count = 0;
+  MaskCount masked{};  // of all the segments
+
+  // Works the counts out.
+  void add_up() {
+    count = 0;
+    masked = {};
+    for (const Segment& segment : segments) {
+      count += segment.size();
+      masked.masks += segment.masks().size();
+      masked.rows += segment.is_masked() ? segment.size() : 0;
+    }
+  }
 
   template <class Visit>
   void for_each(const Visit& visit) const {
-    for (const std::span<RowIndex> segment : segments) {
-      for (RowIndex row : segment) visit(row);
-    }
+    for (const Segment& segment : segments) segment.for_each(visit);
   }
 };
 
-// A node's rows from one place in their order to another.
+// A node's rows from one place in their order to another. A mask belongs to the part in which it
+// begins.
 struct RowsPart {
   const NodeRows& rows;
   size_t first, end;
@@ -37,11 +48,17 @@ struct RowsPart {
   template <class Visit>
   void for_each_segment(const Visit& visit) const {
     size_t place = 0;
-    for (const std::span<RowIndex> segment : rows.segments) {
-      const size_t from = std::max(first, place), to = std::min(end, place + segment.size());
-      if (from < to) visit(segment.subspan(from - place, to - from));
-      place += segment.size();
+    for (Segment segment : rows.segments) {
+      const size_t start = std::exchange(place, place + segment.size());
+      if (place <= first || start >= end) continue;
+      const size_t from = start + segment.take(std::max(first, start) - start).size();
+      if (from < std::min(end, place)) visit(segment.take(end - from));
     }
+  }
+
+  template <class Visit>
+  void for_each_list(const Visit& visit) const {
+    for_each_segment([&](Segment segment) { segment.for_each_list(visit); });
   }
 };
 
@@ -53,7 +70,7 @@ struct RowsPart {
 //   root        0 1 2 3 | 4 5 6 7
 //   children    1 3 0 2 | 6 4 5 7      left: {1 3} {6}, right: {0 2} {4 5 7}
 //
-// A node's rows stay together when its children are divided, though no longer in order.
+// The children take over their parent's room, so only a node that is undivided can be read.
 class RowPartition {
  public:
   RowPartition(size_t rows, size_t blocks)
@@ -69,7 +86,7 @@ class RowPartition {
   // Joins the segments of a node that has not been divided. Any thread may call it.
   void pack(NodeRows& rows);
   // The rows of such a node that lie in one block.
-  std::span<const RowIndex> in_block(const NodeRows& rows, size_t block) const;
+  Segment in_block(const NodeRows& rows, size_t block) const;
 
  private:
   size_t blocks_;

@@ -27,10 +27,10 @@ CategoryGuard::CategoryGuard(double min_rows, const NodeRows& root, const Gradie
   std::vector<Scatter> parts(root.segments.size());
   pool.run(parts.size(), [&](size_t block, int) {
     Scatter part;
-    for (RowIndex row : root.segments[block]) {
+    root.segments[block].for_each([&](RowIndex row) {
       part.squares.add(gradients[row].g * gradients[row].g);
       part.largest = std::max(part.largest, std::fabs(gradients[row].g));
-    }
+    });
     parts[block] = part;
   });
   ExactSum squares;

@@ -15,6 +15,7 @@ enum class Choice {
   kManyCodes,       // for a many-valued column
   kPadPanel,
   kMakeKeys,
+  kMaskRows,  // and not list them?
   kUseKeys,       // for a node, where there are any?
   kDivideByKeys,  // although many rows have the key of the cut?
   kLargeBundles,
@@ -47,7 +48,6 @@ enum class Choice {
   kPackRows,         // of such a node into one segment?
   kLargeScanBlocks,
   kWideGaps,     // within a stretch
-  kComb,         // the keys of all rows?
   kPickByCodes,  // for all open columns of a panel at once?
   kNarrow,       // the stretches before their rows are kept?
   kManyNarrowingParts,

@@ -157,6 +157,13 @@ inline constexpr size_t kLeastBlockRows = 1500;
 // But every node pays for every block, so the cache asks for no more than this.
 inline constexpr size_t kMostBlocksForCache = 16;
 inline constexpr size_t kDividedTileRows = 256, kGatheredRowsAhead = 256;
+// A segment is masked if it has this many rows for each mask.
+inline constexpr size_t kLeastRowsPerMask = 12;
+// Masks are listed about this many rows at a time.
+inline constexpr size_t kListedTileRows = 1024;
+inline constexpr size_t kMasksAhead = 16;
+// Nanoseconds, where a listed row takes one.
+inline constexpr size_t kDividedMaskCost = 10;
 // In a table that fits in the cache, keys pay only in nodes that have this many rows, and one in
 // this many of the table's.
 inline constexpr size_t kLeastKeyedNodeRows = 1000, kMostKeySpacing = 12;
@@ -270,8 +277,8 @@ inline constexpr double kClosePickCost = 0.3, kPickCost = 0.5, kFarPickCost = 0.
 inline constexpr double kCodePickCost = 1.1, kFarCodePickCost = 3, kLaneCost = 0.05;
 // The same among the rows that a narrowing has remembered.
 inline constexpr double kNearRowCost = 0.8;
-// A comb marks the node's rows, and then reads every key. Combs saved a tenth on pure noise.
-inline constexpr double kMarkCost = 0.4, kCombCost = 0.07;
+// The same for each mask, in a table that fits in the cache or not.
+inline constexpr double kMaskCost = 2, kFarMaskCost = 4;
 // Nanoseconds for each row that is picked, in a table that fits in the cache or not, and for each
 // stretch. Timed in the roots of a million rows, a row took 15 to 45.
 inline constexpr double kSiftCost = 6, kFarSiftCost = 20, kStretchCost = 150;
@@ -314,8 +321,6 @@ inline constexpr double kSiftBinsPerRoot = 3, kLeastRowsPerSiftBin = 2;
 inline constexpr int kMostSiftings = 5;
 // On 4M rows, fetching ahead cut the loads of gradients by a quarter.
 inline constexpr size_t kPairsAhead = 32, kPickedRowsAhead = 32;
-// The processor's own prefetching stops at each page. On 1M rows this saves a third of a comb.
-inline constexpr size_t kCombedKeysAhead = 4096;
 
 // ---- Between shards
 

@@ -22,18 +22,14 @@ bool rows_fit(size_t table_rows, size_t cache_bytes) {
 double pick_time(PickSize size, PickWay way, size_t cache_bytes) {
   const bool cached = rows_fit(size.table_rows, cache_bytes);
   if (way == PickWay::kNearRows) return size.node_rows * kNearRowCost;
-  if (way == PickWay::kComb) {
-    return size.node_rows * kMarkCost + size.table_rows * kCombCost * (size.columns + 0.5);
-  }
   if (way == PickWay::kCodes) {
     return size.node_rows *
            ((cached ? kCodePickCost : kFarCodePickCost) + kLaneCost * size.columns + size.gaps);
   }
   const bool close_together = kMostKeySpacing * size.node_rows > size.table_rows;
-  return size.node_rows * size.columns *
-         (close_together ? kClosePickCost
-          : cached       ? kPickCost
-                         : kFarPickCost);
+  const double row = close_together ? kClosePickCost : cached ? kPickCost : kFarPickCost;
+  const double mask = cached ? kMaskCost : kFarMaskCost;
+  return size.columns * ((size.node_rows - size.masked_rows) * row + size.masks * mask);
 }
 
 size_t most_parts(size_t rows, int threads) {
@@ -87,17 +83,6 @@ bool CostModel::pads_panel(size_t padding_bytes) {
 
 bool CostModel::makes_keys(size_t rows, size_t columns) {
   return decide(Choice::kMakeKeys, rows > kLeastKeyedRows + kKeyedRowsPerColumn * columns);
-}
-
-bool CostModel::uses_keys(size_t node_rows, size_t table_rows) {
-  const bool close_together =
-      node_rows > kLeastKeyedNodeRows && kMostKeySpacing * node_rows > table_rows;
-  return decide(Choice::kUseKeys, close_together || !rows_fit(table_rows, core_cache_bytes()));
-}
-
-bool CostModel::divides_by_keys(size_t undecided_rows, size_t rows) {
-  return decide(Choice::kDivideByKeys,
-                undecided_rows < kMostUndecidedShare * rows + kFewUndecidedRows);
 }
 
 size_t CostModel::most_joint_pairs(size_t rows) {
@@ -187,6 +172,25 @@ size_t CostModel::teams(size_t trainings, size_t cells) const {
     if (time_with(teams) < kTimeWorthTeams * time_with(best)) best = teams;
   }
   return within(Choice::kManyTeams, best, 1, std::max<size_t>(most, 1));
+}
+
+bool CostModel::masks_rows(size_t rows, size_t masks, bool quick_masks) {
+  return decide(Choice::kMaskRows, quick_masks && rows >= kLeastRowsPerMask * masks);
+}
+
+bool CostModel::uses_keys(size_t node_rows, size_t masks, size_t table_rows) {
+  const bool close_together =
+      masks > 0 || (node_rows > kLeastKeyedNodeRows && kMostKeySpacing * node_rows > table_rows);
+  return decide(Choice::kUseKeys, close_together || !rows_fit(table_rows, core_cache_bytes()));
+}
+
+bool CostModel::divides_by_keys(size_t undecided_rows, size_t rows) {
+  return decide(Choice::kDivideByKeys,
+                undecided_rows < kMostUndecidedShare * rows + kFewUndecidedRows);
+}
+
+size_t CostModel::dividing_time(size_t listed_rows, size_t masks) {
+  return listed_rows + masks * kDividedMaskCost;
 }
 
 size_t CostModel::columns_per_sweep_task(size_t columns) const {
@@ -289,11 +293,14 @@ double CostModel::picking_time(PickSize size, PickWay way) {
 
 double CostModel::further_picks_time(size_t rows, size_t table_rows, size_t columns) {
   if (columns <= 1) return 0;
+  // Shards differ in their masks and their caches.
+  const size_t masks = table_rows / 64;
+  const bool masked = rows >= kLeastRowsPerMask * masks;
   const auto time = [&](size_t picked, PickWay way) {
-    return pick_time({rows, table_rows, picked}, way, kCommonCacheBytes);  // shards' caches differ
+    return pick_time({rows, table_rows, picked, masked * rows, masked * masks}, way,
+                     kCommonCacheBytes);
   };
-  return std::min({time(columns, PickWay::kKeys), time(columns, PickWay::kComb),
-                   time(columns, PickWay::kCodes)}) -
+  return std::min(time(columns, PickWay::kKeys), time(columns, PickWay::kCodes)) -
          time(1, PickWay::kKeys);
 }
 
@@ -302,13 +309,11 @@ double CostModel::sifting_time(size_t table_rows, double rows, size_t stretches)
          stretches * kStretchCost;
 }
 
-PickWay CostModel::pick_way(PickSize size, bool together, bool has_keys, bool quick_combs) {
+PickWay CostModel::pick_way(PickSize size, bool together) {
   using enum PickWay;
   const double apart = picking_time(size, kKeys), by_codes = picking_time(size, kCodes);
-  const bool combs = quick_combs && picking_time(size, kComb) < std::min(apart, by_codes);
-  if (together && has_keys && decide(Choice::kComb, combs)) return kComb;
   if (together && decide(Choice::kPickByCodes, by_codes < apart)) return kCodes;
-  return uses_keys(size.node_rows, size.table_rows) ? kKeys : kValues;
+  return uses_keys(size.node_rows, size.masks, size.table_rows) ? kKeys : kValues;
 }
 
 size_t CostModel::scratch_rows() const {

@@ -22,12 +22,13 @@ struct SubtreeSize {
   bool best_first;  // whether the tree has a limit on its leaves
 };
 
-// What a pick reads of each row. To *comb* is to read all keys in turn, other nodes' too.
-enum class PickWay { kValues, kKeys, kComb, kCodes, kNearRows };
+// What a pick reads of each row.
+enum class PickWay { kValues, kKeys, kCodes, kNearRows };
 
 // Some open columns of one panel and node.
 struct PickSize {
   size_t node_rows, table_rows, columns;
+  size_t masked_rows = 0, masks = 0;
   double gaps = 0;  // the shares of the rows that ranges of codes would pick needlessly, added up
 };
 
@@ -71,8 +72,6 @@ class CostModel {
   // Whether to spend these bytes so that no row of a panel straddles two cache lines.
   static bool pads_panel(size_t padding_bytes);
   static bool makes_keys(size_t rows, size_t columns);
-  static bool uses_keys(size_t node_rows, size_t table_rows);
-  static bool divides_by_keys(size_t undecided_rows, size_t rows);
   // Joint. How many codes a bundle may have.
   static size_t most_joint_pairs(size_t rows);
   // Joint.
@@ -101,6 +100,13 @@ class CostModel {
   bool packs_rows(size_t rows, size_t segments, bool best_first) const;
   // How many of these independent trainings run side by side, each on its share of the threads.
   size_t teams(size_t trainings, size_t cells) const;
+
+  // ---- Dividing rows
+
+  static bool masks_rows(size_t rows, size_t masks, bool quick_masks);
+  static bool uses_keys(size_t node_rows, size_t masks, size_t table_rows);
+  static bool divides_by_keys(size_t undecided_rows, size_t rows);
+  static size_t dividing_time(size_t listed_rows, size_t masks);
 
   // ---- Enumerating
 
@@ -157,8 +163,8 @@ class CostModel {
   static double further_picks_time(size_t rows, size_t table_rows, size_t columns);
   // Joint.
   static double sifting_time(size_t table_rows, double rows, size_t stretches);
-  // With kComb and kCodes one task serves all the columns, which is allowed only if `together`.
-  static PickWay pick_way(PickSize size, bool together, bool has_keys, bool quick_combs);
+  // With kCodes one task serves all the columns, which is allowed only if `together`.
+  static PickWay pick_way(PickSize size, bool together);
   // Joint. Whether a node's stretches are narrowed.
   bool narrows(OpenSize size) const;
   // Joint. The bins of a zoom, where those of the histogram have 2^shift codes.

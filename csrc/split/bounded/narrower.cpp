@@ -85,9 +85,9 @@ void Narrower::add_rows(Task& task, Workbench& bench) const {
     std::fill_n(pairs + first_pair, zoom.pairs(), GradientPair{});
   const size_t tile = shard_.costs.narrowed_tile_rows(picks[0].way);
   const auto part = RowsPart::of(open.node->own_rows, task.part, task.record->parts);
-  part.for_each_segment([&](std::span<RowIndex> segment) {
-    for (size_t first = 0; first < segment.size(); first += tile) {
-      const auto rows = segment.subspan(first, std::min(tile, segment.size() - first));
+  part.for_each_segment([&](Segment segment) {
+    while (segment.size() > 0) {
+      const Segment rows = segment.take(tile);
       const OpenColumn* column = task.columns.data();
       const auto add = [&](auto, std::span<const RowIndex> near) {
         task.forgot_rows |= near.size() > task.room;

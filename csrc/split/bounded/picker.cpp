@@ -13,6 +13,11 @@ size_t count_rows(Picker::Segments segments) {
   return count;
 }
 
+template <class Visit>
+void for_each_list(Picker::Segments segments, const Visit& visit) {
+  for (const Segment& segment : segments) segment.for_each_list(visit);
+}
+
 KeySet keys_of(const CodedColumn& coded, std::span<const Stretch> stretches) {
   KeySet set;
   for (const Stretch& stretch : stretches) {
@@ -68,37 +73,11 @@ void Picker::pick_by_codes(Segments segments, std::span<const Stretch> stretches
   RowIndex* picked = in_panel_.reserve(count_rows(segments));
   uint32_t* hits = hits_.reserve(in_panel_.size());
   size_t count = 0;
-  for (const auto rows : segments) {
+  for_each_list(segments, [&](std::span<const RowIndex> rows) {
     count += partition_kernels().pick_by_codes(ranges, rows.data(), rows.size(), picked + count,
                                                hits + count);
-  }
+  });
   in_panel_count_ = count;
-}
-
-void Picker::mark(Segments segments) {
-  RowIndex first = UINT32_MAX, end = 0;
-  for (const auto rows : segments) {
-    if (rows.empty()) continue;
-    first = std::min(first, rows.front());
-    end = rows.back() + 1;
-  }
-  first_marked_ = first = std::min(first, end);
-  const bool all = end - first == count_rows(segments);
-  left_out_.assign(end - first, all ? 0 : 255);
-  left_out_.resize((end - first + 63) / 64 * 64, 255);  // so that a comb ends on a whole vector
-  if (all) return;
-  uint8_t* left_out = left_out_.data();
-  for (const auto rows : segments) {
-#pragma GCC unroll 8
-    for (const RowIndex row : rows) left_out[row - first] = 0;
-  }
-}
-
-std::span<RowIndex> Picker::comb(Segments segments, std::span<const Stretch> stretches) {
-  const CodedColumn& coded = codes_->columns[stretches[0].column];
-  RowIndex* picked = near_.reserve(count_rows(segments));
-  return {picked, key_kernels().comb(coded.keys.data(), keys_of(coded, stretches), left_out_.data(),
-                                     first_marked_, left_out_.size(), picked)};
 }
 
 std::span<RowIndex> Picker::pick_lane(size_t column) {
@@ -113,7 +92,13 @@ std::span<RowIndex> Picker::pick_by_keys(Segments segments, std::span<const Stre
   // The rows may be in this buffer already, and then it does not move.
   RowIndex* picked = near_.reserve(count_rows(segments));
   size_t count = 0;
-  for (const auto rows : segments) {
+  for (const Segment& segment : segments) {
+    if (const std::span<const RowMask> masks = segment.masks(); !masks.empty()) {
+      count +=
+          mask_kernels().comb(coded.keys.data(), set, masks.data(), masks.size(), picked + count);
+      continue;
+    }
+    const std::span<const RowIndex> rows = segment.list();
     Key* keys = keys_.reserve(rows.size());
     key_kernels().gather(coded.keys.data(), rows.data(), rows.size(), keys);
     count += key_kernels().pick(keys, set, rows.data(), rows.size(), picked + count);
@@ -129,24 +114,23 @@ std::span<RowIndex> Picker::pick_by_value(Segments segments, std::span<const Str
       upper.empty() ? first : ValueRange{upper.front().values.low, upper.back().values.high};
   RowIndex* picked = near_.reserve(count_rows(segments));
   size_t count = 0;
-  for (const auto rows : segments) {
+  for_each_list(segments, [&](std::span<const RowIndex> rows) {
     count +=
         partition_kernels().pick(values, first, second, rows.data(), rows.size(), picked + count);
-  }
+  });
   return {picked, count};
 }
 
 std::span<const RowIndex> Picker::pick_near(Segments segments, std::span<const Stretch> stretches,
                                             PickWay way) {
   const bool has_keys = codes_->keyed[stretches[0].feature];
-  if (way == PickWay::kComb) return comb(segments, stretches);
   if (way != PickWay::kCodes) {
     return way == PickWay::kKeys && has_keys ? pick_by_keys(segments, stretches)
                                              : pick_by_value(segments, stretches);
   }
   // Two ranges of codes take in all that lies between their stretches.
-  const std::span<RowIndex> rows = pick_lane(stretches[0].column);
-  return has_keys && stretches.size() > 2 ? pick_by_keys({&rows, 1}, stretches) : rows;
+  const Segment rows = pick_lane(stretches[0].column);
+  return has_keys && stretches.size() > 2 ? pick_by_keys({&rows, 1}, stretches) : rows.list();
 }
 
 void Picker::read_values(std::span<const RowIndex> near, FeatureIndex feature) {

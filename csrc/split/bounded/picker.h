@@ -12,18 +12,17 @@ namespace exactgbm {
 // are read, and those settle which stretch each is in, if any.
 class Picker {
  public:
-  using Segments = std::span<const std::span<RowIndex>>;
+  using Segments = std::span<const Segment>;
 
   Picker(const Shard& shard, const Codes& codes) : shard_(&shard), codes_(&codes) {}
 
   // Calls visit(stretches, rows) for each column in turn, with its near rows in no order. The
-  // stretches lie in one column or, for codes and combs, in one panel. A column without keys has
+  // stretches lie in one column or, for codes, in one panel. A column without keys has
   // its values read instead.
   template <class Visit>
   void find_near(Segments segments, std::span<const Stretch> stretches, PickWay way,
                  const Visit& visit) {
     if (way == PickWay::kCodes) pick_by_codes(segments, stretches);
-    if (way == PickWay::kComb) mark(segments);
     for_each_column(stretches, [&](std::span<const Stretch> own) {
       visit(own, pick_near(segments, own, way));
     });
@@ -33,7 +32,7 @@ class Picker {
   template <class Visit>
   void pick(RowsPart rows, std::span<const Stretch> stretches, PickWay way, const Visit& visit) {
     segments_.clear();
-    rows.for_each_segment([&](std::span<RowIndex> segment) { segments_.push_back(segment); });
+    rows.for_each_segment([&](Segment segment) { segments_.push_back(segment); });
     find_near(segments_, stretches, way,
               [&](std::span<const Stretch> own, std::span<const RowIndex> near) {
                 sort_out(near, own, visit);
@@ -62,8 +61,6 @@ class Picker {
   void pick_by_codes(Segments segments, std::span<const Stretch> stretches);
   std::span<const RowIndex> pick_near(Segments segments, std::span<const Stretch> stretches,
                                       PickWay way);
-  void mark(Segments segments);
-  std::span<RowIndex> comb(Segments segments, std::span<const Stretch> stretches);
   std::span<RowIndex> pick_lane(size_t column);
   std::span<RowIndex> pick_by_keys(Segments segments, std::span<const Stretch> stretches);
   std::span<RowIndex> pick_by_value(Segments segments, std::span<const Stretch> stretches);
@@ -72,14 +69,12 @@ class Picker {
 
   const Shard* shard_;
   const Codes* codes_;
-  std::vector<std::span<RowIndex>> segments_;
+  std::vector<Segment> segments_;
   Buffer<RowIndex> in_panel_, near_;
   Buffer<uint32_t> hits_;  // like in_panel_
   size_t in_panel_count_ = 0;
   Buffer<Key> keys_;
   std::vector<uint8_t> is_open_;   // by code, from that of the first stretch on
-  std::vector<uint8_t> left_out_;  // for a comb: by row from `first_marked_` on
-  RowIndex first_marked_ = 0;
   Buffer<double> values_;             // of the near rows
   std::vector<uint32_t> all_places_;  // 0, 1, 2, ...
   Buffer<uint32_t> places_;

@@ -1,18 +1,20 @@
 #include "split/bounded/picks.h"
 
-#include "partition/key_kernels.h"
-
 namespace exactgbm {
 namespace {
+
+PickSize pick_size(const Shard& shard, const NodeRows& rows, size_t columns) {
+  return {rows.count, shard.columns.rows(), columns, rows.masked.rows, rows.masked.masks};
+}
 
 Pick timed_pick(const Shard& shard, const OpenNode& open, std::span<const Stretch> stretches,
                 PickWay way, size_t columns) {
   const SearchNode& node = *open.node;
   const double own_share = static_cast<double>(node.own_rows.count) / node.rows;
-  const size_t tested =
-      way == PickWay::kNearRows ? count_rows(stretches[0].near) : node.own_rows.count;
-  return {&open, stretches, way, tested,
-          CostModel::picking_time({tested, shard.columns.rows(), columns}, way) +
+  PickSize size = pick_size(shard, node.own_rows, columns);
+  if (way == PickWay::kNearRows) size.node_rows = count_rows(stretches[0].near);
+  return {&open, stretches, way, size.node_rows,
+          CostModel::picking_time(size, way) +
               CostModel::sifting_time(shard.tree.all_rows, own_share * open.rows_in(stretches),
                                       stretches.size())};
 }
@@ -37,12 +39,10 @@ void list_picks(const Shard& shard, const Codes& codes, const OpenNode& open,
       }
     });
     const SearchNode& node = *open.node;
-    const PickSize size{node.own_rows.count, shard.columns.rows(), columns,
-                        gaps_h / node.rule.total.h};
-    // Either all many-valued columns have keys, or none has.
-    const bool has_keys = codes.keyed[in_panel[0].feature];
-    const PickWay way = CostModel::pick_way(size, together, has_keys, key_kernels().combs_quickly);
-    if (way == PickWay::kComb || way == PickWay::kCodes)
+    PickSize size = pick_size(shard, node.own_rows, columns);
+    size.gaps = gaps_h / node.rule.total.h;
+    const PickWay way = CostModel::pick_way(size, together);
+    if (way == PickWay::kCodes)
       return picks.push_back(timed_pick(shard, open, in_panel, way, columns));
     for_each_column(in_panel,
                     [&](auto own) { picks.push_back(timed_pick(shard, open, own, way, 1)); });

@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <cassert>
 
-#include "data/types.h"
-#include "runtime/buffer.h"
+#include "partition/segment.h"
 
 namespace exactgbm {
 
@@ -37,10 +36,12 @@ class NodeTags {
   decltype(auto) visit(const Function& function) const {
     return is_wide() ? function(wide_.data()) : function(narrow_.data());
   }
-  void set(std::span<const RowIndex> rows, Tag tag) {
+  void set(Segment rows, Tag tag) {
     assert(tag < count_);
     visit([=](auto* tags) {
-      for (RowIndex row : rows) tags[row] = tag;
+      rows.for_each_list([=](std::span<const RowIndex> some) {
+        for (const RowIndex row : some) tags[row] = tag;
+      });
     });
   }
 

@@ -57,7 +57,7 @@ void Filler::add_rows(const FillJob& job, const FillTask& task) const {
     return fill_lanes(codes_, task.begin, task.end, job.histogram(), pairs, rows,
                       shard_.tree.gradients, factor);
   }
-  rows.for_each_segment([&](std::span<const RowIndex> some) {
+  rows.for_each_list([&](std::span<const RowIndex> some) {
     fill_kernels().fill_thin(codes_.thin_row_starts.data(), codes_.thin_pairs.data(), pairs,
                              shard_.tree.gradients, factor, some.data(), some.size());
   });

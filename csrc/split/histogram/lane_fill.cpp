@@ -80,7 +80,7 @@ void fill_lanes(const Codes& codes, size_t begin, size_t end, const Histogram& h
     if (!lane.is_bundle() || factor > 0) continue;  // a fresh fill has cleared them
     std::memset(pairs_of(lane), 0, lane.joint_pairs * sizeof(GradientPair));
   }
-  rows.for_each_segment([&](std::span<const RowIndex> some) {
+  rows.for_each_list([&](std::span<const RowIndex> some) {
     fill_kernels().fill_panel(fill, gradients, factor, some.data(), some.size());
   });
   for (const Lane& lane : lanes) {
