@@ -79,7 +79,7 @@ std::vector<Tree> Team::add_trees(const OutputRound& task) {
                     task.factor, params, shard_);
     }
     shrink(grown.tree, params);
-    rows_.add_tree(grown, task.margins);
+    rows_.add_tree(grown, task.margins, arena_);
     trees.push_back(std::move(grown.tree));
   }
   return trees;

@@ -7,16 +7,6 @@
 #include "runtime/errors.h"
 
 namespace exactgbm {
-namespace {
-
-void add_value(Segment rows, double value, Seats seats, double* margins) {
-  rows.for_each_list([=](std::span<const RowIndex> some) {
-#pragma GCC unroll 4
-    for (const RowIndex seat : some) margins[seats.row_in(seat)] += value;
-  });
-}
-
-}  // namespace
 
 TreeRows::TreeRows(const Columns& columns, const CostModel& costs, ThreadPool& pool, Peers& peers,
                    std::vector<RowRange> ranges)
@@ -116,15 +106,14 @@ void TreeRows::start(GrowingNode& root, TreeRules& rules, const GradientPair* gr
   }
 }
 
-void TreeRows::add_to_resting(const Tree& tree, size_t block, std::span<double> margins,
-                              int thread) {
+void TreeRows::add_to_resting(const Tree& tree, size_t block, const MarginAdder& adder, int thread) {
   std::vector<Segment> by_node(tree.nodes.size());
   by_node[0] = resting_[block];
   for (size_t index = 0; index < tree.nodes.size(); ++index) {
     const Node node = tree.nodes[index];
     const Segment rows = by_node[index];
     if (node.is_leaf()) {
-      add_value(rows, node.value, tree_.seats, margins.data());
+      adder.add(rows, index);
     } else if (rows.size() > 0) {
       const DividedSegment divided =
           resting_dividers_[thread].divide(rows, row_test(tree, node), tree_.seats);
@@ -137,20 +126,29 @@ void TreeRows::add_to_resting(const Tree& tree, size_t block, std::span<double> 
 // A leaf whose split was undone has its rows further down.
 void TreeRows::list_leaf_rows(const GrownTree& grown) {
   leaves_.clear();
-  for (size_t index = 0; index < grown.tree.nodes.size(); ++index) {
+  values_.clear();
+  for (NodeIndex index = 0; index < std::ssize(grown.tree.nodes); ++index) {
     const Node& node = grown.tree.nodes[index];
+    values_.push_back(node.value);
     if (!node.is_leaf()) continue;
     grown.grown_as[index]->for_each_undivided(
-        [&](const NodeRows& rows) { leaves_.push_back({&rows, node.value}); });
+        [&](const NodeRows& rows) { leaves_.push_back({&rows, index}); });
   }
 }
 
-void TreeRows::add_tree(const GrownTree& grown, std::span<double> margins) {
+void TreeRows::add_tree(const GrownTree& grown, std::span<double> margins, Arena& arena) {
   list_leaf_rows(grown);
+  const bool tags_rows = MarginAdder::can_tag(grown.tree) && CostModel::tags_rows(margins.size());
+  const size_t room = tags_rows ? margins.size() / partition_.blocks() + 1 : 0;
+  const size_t threads = std::min<size_t>(shard_.pool.threads(), partition_.blocks());
+  const Loan<MarginAdder::Tag> tags(arena, threads * room);
   shard_.pool.run(partition_.blocks(), [&](size_t block, int thread) {
-    for (const auto [rows, value] : leaves_)
-      add_value(partition_.in_block(*rows, block), value, tree_.seats, margins.data());
-    if (some_rest_) add_to_resting(grown.tree, block, margins, thread);
+    const RowIndex begin = partition_.block_begin(block), end = partition_.block_begin(block + 1);
+    const MarginAdder adder(values_, tree_.seats, margins, begin,
+                            {tags.data() + thread * room, tags_rows ? end - begin : 0});
+    for (const auto [rows, leaf] : leaves_) adder.add(partition_.in_block(*rows, block), leaf);
+    if (some_rest_) add_to_resting(grown.tree, block, adder, thread);
+    adder.finish();
   });
 }
 

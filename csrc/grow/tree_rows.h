@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "grow/margin_adder.h"
 #include "grow/node_divider.h"
 #include "grow/tree_rules.h"
 
@@ -35,19 +36,19 @@ class TreeRows {
   // grid.
   void start(GrowingNode& root, TreeRules& rules, const GradientPair* gradients);
   // Adds the tree to the margins of all rows.
-  void add_tree(const GrownTree& grown, std::span<double> margins);
+  void add_tree(const GrownTree& grown, std::span<double> margins, Arena& arena);
 
  private:
-  // Rows that have not been divided, and the value of the leaf that they lie in.
+  // Rows that have not been divided, and the leaf that they lie in.
   struct LeafRows {
     const NodeRows* rows;
-    double value;
+    NodeIndex leaf;
   };
 
   GradientPair list_all_rows(NodeRows& root, const GradientGrid& grid);
   GradientPair list_sampled_rows(NodeRows& root, const TreeRules& rules);
   void list_leaf_rows(const GrownTree& grown);
-  void add_to_resting(const Tree& tree, size_t block, std::span<double> margins, int thread);
+  void add_to_resting(const Tree& tree, size_t block, const MarginAdder& adder, int thread);
 
   RowPartition partition_;
   CurrentTree tree_;
@@ -55,6 +56,7 @@ class TreeRows {
   std::vector<RowRange> ranges_;
   std::optional<GradientSeater> seater_;
   std::vector<LeafRows> leaves_;
+  std::vector<double> values_;  // by node
   bool has_keys_ = false, some_rest_ = false;
   Buffer<RowIndex> resting_room_;
   std::vector<std::span<RowIndex>> resting_;  // by block

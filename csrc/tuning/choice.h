@@ -18,6 +18,7 @@ enum class Choice {
   kMaskRows,  // and not list them?
   kUseKeys,       // for a node, where there are any?
   kDivideByKeys,  // although many rows have the key of the cut?
+  kTagRows,  // with their leaves, to add a tree to their margins?
   kLargeBundles,
   kManyColumnsAtOnce,  // while coding
   kSeatRows,           // next to those that are alike?

@@ -193,6 +193,10 @@ size_t CostModel::dividing_time(size_t listed_rows, size_t masks) {
   return listed_rows + masks * kDividedMaskCost;
 }
 
+bool CostModel::tags_rows(size_t rows) {
+  return decide(Choice::kTagRows, !rows_fit(rows, core_cache_bytes()));
+}
+
 size_t CostModel::columns_per_sweep_task(size_t columns) const {
   return columns / (kSweepTasksPerThread * threads_) + 1;
 }

@@ -107,6 +107,8 @@ class CostModel {
   static bool uses_keys(size_t node_rows, size_t masks, size_t table_rows);
   static bool divides_by_keys(size_t undecided_rows, size_t rows);
   static size_t dividing_time(size_t listed_rows, size_t masks);
+  // Whether rows are tagged with their leaves before a tree is added to their margins.
+  static bool tags_rows(size_t rows);
 
   // ---- Enumerating
 
