@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "data/column.h"
-#include "data/rising_values.h"
+#include "data/lowest_values.h"
 #include "data/seating.h"
 #include "data/storage.h"
 #include "runtime/peers.h"
@@ -39,7 +39,7 @@ struct CodedColumn {
   bool categorical = false;
   uint32_t codes = 0;
   RisingValues highest;          // the highest value that has this code or a lower one
-  RisingValues lowest;           // many-valued: the lowest value that has this code or a higher one
+  LowestValues lowest;           // if it is many-valued
   bool any_missing = false;      // few values: on some shard
   uint32_t lane = 0;             // dense: in Codes::lanes
   Code implicit = kMissingCode;  // thin: the code of the rows that have no entry
@@ -48,7 +48,7 @@ struct CodedColumn {
 
   Key key_of(uint32_t code) const { return std::min<uint32_t>(code >> key_shift, kHighestKey); }
   // The range of the values that have a key.
-  double lowest_of(Key key) const { return (many_valued ? lowest : highest)[key << key_shift]; }
+  double lowest_of(Key key) const { return many_valued ? lowest.of_key(key) : highest[key]; }
   double highest_of(Key key) const {
     return highest[(key == kHighestKey ? codes : (key + 1u) << key_shift) - 1];
   }

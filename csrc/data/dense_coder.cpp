@@ -187,7 +187,7 @@ void settle_value_ranges(Draft& draft, size_t codes) {
   }
   draft.coded->codes = codes;
   draft.coded->key_shift = std::countr_zero(codes) - 8;
-  draft.coded->lowest = RisingValues(lowest);
+  draft.coded->lowest = LowestValues(lowest, highest, draft.coded->key_shift);
   draft.coded->highest = RisingValues(highest);
 }
 

@@ -1,6 +1,7 @@
 #include "grow/splitter.h"
 
 #include <cassert>
+#include <memory>
 
 #include "split/changed_values.h"
 
@@ -23,7 +24,8 @@ GrowingNode& Splitter::new_node() {
   if (used_nodes_ == nodes_.size()) nodes_.emplace_back();
   GrowingNode& node = nodes_[used_nodes_++];
   NodeRows memory = std::move(node.own_rows);
-  node = GrowingNode();
+  std::destroy_at(&node);
+  new (&node) GrowingNode;  // assigning a temporary took 1% of a small table's time
   node.own_rows = std::move(memory);
   return node;
 }

@@ -45,7 +45,7 @@ GradientGrid TreeRows::prepare(std::span<GradientPair> gradients, const TreePara
 // Both return the sums of the rows.
 GradientPair TreeRows::list_all_rows(NodeRows& root, const GradientGrid& grid) {
   const size_t rows = shard_.columns.rows();
-  shard_.run(rows / (has_keys_ ? kMaskRows : 4), partition_.blocks(), [&](size_t block, int) {
+  shard_.run(rows / (has_keys_ ? kMaskBits : 4), partition_.blocks(), [&](size_t block, int) {
     const RowIndex begin = partition_.block_begin(block), end = partition_.block_begin(block + 1);
     root.segments[block] =
         Segment::of_range({partition_.block_room(block), end - begin}, begin, has_keys_);
@@ -106,7 +106,8 @@ void TreeRows::start(GrowingNode& root, TreeRules& rules, const GradientPair* gr
   }
 }
 
-void TreeRows::add_to_resting(const Tree& tree, size_t block, const MarginAdder& adder, int thread) {
+void TreeRows::add_to_resting(const Tree& tree, size_t block, const MarginAdder& adder,
+                              int thread) {
   std::vector<Segment> by_node(tree.nodes.size());
   by_node[0] = resting_[block];
   for (size_t index = 0; index < tree.nodes.size(); ++index) {

@@ -51,7 +51,7 @@ struct KeyedMasks {
     return mask_kernels().outermost(keys, within, highest, masks.data(), masks.size());
   }
   void send(uint32_t row, bool right) const {
-    barred[(row - first) / kMaskRows] |= uint64_t{right} << row % kMaskRows;
+    barred[(row - first) / kMaskBits] |= uint64_t{right} << row % kMaskBits;
   }
 };
 
@@ -67,13 +67,15 @@ class CutReader {
     if (std::isnan(cut)) return 0;
     const Key key = coded.key_of(std::min(coded.highest.count_below(cut), coded.codes - 1));
     const uint32_t first_right = key + (coded.lowest_of(key) <= cut);
-    if (coded.lowest_of(key) <= cut && cut < coded.highest_of(key)) {
+    const bool is_parted = coded.lowest_of(key) <= cut && cut < coded.highest_of(key);
+    if (is_parted) {
       const std::span<const uint32_t> undecided = rows_.find(key);
       if (!CostModel::divides_by_keys(undecided.size(), count)) return std::nullopt;
       read(undecided);
     }
-    if (first_right > 0 && highest_left_ == -INFINITY)
-      meet_all(rows_.outermost({0, first_right - 1}, /*highest=*/true));
+    if (const uint32_t left_keys = first_right - is_parted;
+        left_keys > 0 && highest_left_ == -INFINITY)
+      meet_all(rows_.outermost({0, left_keys - 1}, /*highest=*/true));
     if (first_right <= kHighestKey && lowest_right_ == INFINITY)
       meet_all(rows_.outermost({first_right, kHighestKey}, /*highest=*/false));
     return first_right;
@@ -141,12 +143,13 @@ std::optional<DividedSegment> KeyDivider::divide_masks(const KeyedTest& test, Se
   const std::span<const RowMask> masks = rows.masks();
   const Key* keys = test.coded.keys.data();
   RowMask *left = sides_.reserve(2 * masks.size()), *right = left + masks.size();
-  barred_.resize(std::max(barred_.size(), (masks.back().first - masks[0].first) / kMaskRows + 1));
+  barred_.resize(std::max(barred_.size(), (masks.back().first - masks[0].first) / kMaskBits + 1));
   CutReader reader(test, KeyedMasks{masks, keys, spare.data(), barred_.data()});
   const std::optional<uint32_t> first_right = reader.settle(rows.size());
   if (!first_right) return std::nullopt;
-  const MaskSides sides = mask_kernels().divide(keys, *first_right, test.missing_left,
-                                                barred_.data(), masks.data(), masks.size(), left, right);
+  const MaskSides sides =
+      mask_kernels().divide(keys, *first_right, test.missing_left, barred_.data(), masks.data(),
+                            masks.size(), left, right);
   const std::span<RowIndex> room = rows.room();
   return DividedSegment{
       reader.division(sides.left.rows),

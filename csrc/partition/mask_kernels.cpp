@@ -86,8 +86,8 @@ class SetTest {
 
   EXACTGBM_INLINE uint64_t operator()(const uint8_t* keys) const {
     return bits_of(keys, [&](Keys key) __attribute__((always_inline)) {
-      return vtstq_u8(vqtbl2q_u8(bytes_, uint8x16_t(key >> 3)),
-                      vdupq_n_u8(1) << uint8x16_t(key & 7));
+      return vtstq_u8(vqtbl2q_u8(bytes_, uint8x16_t(key >> 3)), vdupq_n_u8(1)
+                                                                    << uint8x16_t(key & 7));
     });
   }
 
@@ -98,7 +98,7 @@ class SetTest {
 template <class Test>
 EXACTGBM_INLINE uint64_t bits_of(const uint8_t* keys, const Test& test) {
   uint64_t bits = 0;
-  for (size_t i = 0; i < kMaskRows; ++i) bits |= uint64_t{test(keys[i])} << i;
+  for (size_t i = 0; i < kMaskBits; ++i) bits |= uint64_t{test(keys[i])} << i;
   return bits;
 }
 
@@ -129,12 +129,12 @@ size_t make(const RowIndex* rows, size_t count, RowMask* masks) {
   if (count == 0) return 0;
   size_t made = 0;
   uint64_t bits = 0;
-  RowIndex before = rows[0] & -kMaskRows;
+  RowIndex before = rows[0] & -kMaskBits;
   for (size_t i = 0; i < count; ++i) {
-    const RowIndex first = rows[i] & -kMaskRows;
+    const RowIndex first = rows[i] & -kMaskBits;
     const uint64_t is_new = first != before;
     made += is_new;
-    bits = (bits & (is_new - 1)) | uint64_t{1} << rows[i] % kMaskRows;
+    bits = (bits & (is_new - 1)) | uint64_t{1} << rows[i] % kMaskBits;
     masks[made] = {bits, before = first};
   }
   return made + 1;
@@ -161,7 +161,7 @@ EXACTGBM_INLINE void list_rows(RowMask mask, size_t count, RowIndex* rows) {
   for (size_t lane = 0; lane < kStep; ++lane) numbers[lane] = lane;
   numbers += mask.first;
 #pragma GCC unroll 16
-  for (size_t bit = 0; bit < kMaskRows; bit += kStep, numbers += uint32_t{kStep})
+  for (size_t bit = 0; bit < kMaskBits; bit += kStep, numbers += uint32_t{kStep})
     rows += append(rows, numbers, mask.bits >> bit & kWholeStep);
 #else
   for (; mask.bits; mask.bits &= mask.bits - 1) *rows++ = mask.first + __builtin_ctzll(mask.bits);
@@ -235,7 +235,7 @@ MaskSides divide(const uint8_t* keys, uint8_t first_right, bool missing_left, ui
   for (size_t i = 0; i < count; ++i) {
     fetch_ahead(keys, masks, i, count);
     const RowMask mask = masks[i];
-    uint64_t& own_barred = barred[(mask.first - start) / kMaskRows];
+    uint64_t& own_barred = barred[(mask.first - start) / kMaskBits];
     const uint64_t rights =
         mask.bits & (bits_within(keys + mask.first, first_right, width) | own_barred);
     const uint64_t lefts = mask.bits ^ rights;

@@ -5,9 +5,9 @@
 
 namespace exactgbm {
 
-inline constexpr size_t kMaskRows = 64;
+inline constexpr size_t kMaskBits = 64;
 
-// A bit for each row from `first` on, which is a multiple of kMaskRows. It takes the room of three
+// A bit for each row from `first` on, which is a multiple of kMaskBits. It takes the room of three
 // listed rows.
 struct __attribute__((packed, aligned(4), may_alias)) RowMask {
   uint64_t bits;
@@ -27,7 +27,7 @@ struct MaskKernels {
   // Makes the masks of some rows, and counts them.
   size_t (*make)(const RowIndex* rows, size_t count, RowMask* masks);
   // Both take masks until they have at least `wanted` rows, or all. The second lists those rows in
-  // their order, and may write kMaskRows places further.
+  // their order, and may write kMaskBits places further.
   MaskCount (*skip)(const RowMask* masks, size_t count, size_t wanted);
   MaskCount (*list)(const RowMask* masks, size_t count, size_t wanted, RowIndex* rows);
   // Lists the rows whose key is in the set, in any order, and counts them.

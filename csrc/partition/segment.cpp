@@ -18,11 +18,11 @@ bool is_worth_masking(size_t rows, size_t masks) {
 
 // For all rows from `first` to `last`.
 size_t masks_spanning(RowIndex first, RowIndex last) {
-  return last / kMaskRows + 1 - first / kMaskRows;
+  return last / kMaskBits + 1 - first / kMaskBits;
 }
 
 void list_into(std::span<RowIndex> room, std::span<const RowMask> masks, Buffer<RowIndex>& spare) {
-  RowIndex* rows = spare.reserve(room.size() + kMaskRows);
+  RowIndex* rows = spare.reserve(room.size() + kMaskBits);
   mask_kernels().list(masks.data(), masks.size(), SIZE_MAX, rows);
   std::copy_n(rows, room.size(), room.data());
 }
@@ -38,9 +38,9 @@ Segment Segment::of_range(std::span<RowIndex> room, RowIndex first, bool may_mas
   }
   RowMask* masks = reinterpret_cast<RowMask*>(room.data());
   for (size_t i = 0; i < count; ++i)
-    masks[i] = {UINT64_MAX, static_cast<RowIndex>((first / kMaskRows + i) * kMaskRows)};
-  masks[0].bits &= UINT64_MAX << first % kMaskRows;
-  masks[count - 1].bits &= UINT64_MAX >> (kMaskRows - 1 - last % kMaskRows);
+    masks[i] = {UINT64_MAX, static_cast<RowIndex>((first / kMaskBits + i) * kMaskBits)};
+  masks[0].bits &= UINT64_MAX << first % kMaskBits;
+  masks[count - 1].bits &= UINT64_MAX >> (kMaskBits - 1 - last % kMaskBits);
   return {room, count};
 }
 

@@ -46,7 +46,7 @@ class Segment {
   template <class Visit>
   void for_each_list(const Visit& visit) const {
     if (!is_masked() && rows_ > 0) visit(std::span<const RowIndex>(list()));
-    RowIndex tile[tuning::kListedTileRows + 2 * kMaskRows];
+    RowIndex tile[tuning::kListedTileRows + 2 * kMaskBits];
     for (auto rest = masks(); !rest.empty();) {
       const MaskCount listed =
           mask_kernels().list(rest.data(), rest.size(), tuning::kListedTileRows, tile);

@@ -15,10 +15,10 @@ enum class Choice {
   kManyCodes,       // for a many-valued column
   kPadPanel,
   kMakeKeys,
-  kMaskRows,  // and not list them?
+  kMaskRows,      // and not list them?
   kUseKeys,       // for a node, where there are any?
   kDivideByKeys,  // although many rows have the key of the cut?
-  kTagRows,  // with their leaves, to add a tree to their margins?
+  kTagRows,       // with their leaves, to add a tree to their margins?
   kLargeBundles,
   kManyColumnsAtOnce,  // while coding
   kSeatRows,           // next to those that are alike?
@@ -33,6 +33,7 @@ enum class Choice {
   kSplitAhead,     // before it is a node's turn?
   kFineBins,
   kLopsided,              // give the smaller child bins of its own?
+  kMeasureRanges,         // of its codes, before they are chosen?
   kRefill,                // fill a loosely bounded node again?
   kEvict,                 // drop the histogram of a waiting node?
   kShareHistogramMemory,  // between threads?

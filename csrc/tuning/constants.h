@@ -235,6 +235,9 @@ inline constexpr double kRefillFineness = 1.5;
 // A family is lopsided below this many adds for each of the parent's pairs. With 0, 1 and 3, eight
 // cases took 1.06, 1.01 and 1 times as long; 6 did no better.
 inline constexpr size_t kLopsidedAddsPerPair = 3;
+// Such a family's smaller child has its codes measured if it has this many rows, while one thread
+// waits. That saved 6% on near-duplicate columns, and 1% on average.
+inline constexpr size_t kMostMeasuredRows = 10'000;
 // Work is counted in adds. A thread is worth its share of a batch of fills if that has this many.
 inline constexpr size_t kLeastFillTask = 4000;
 // In profiles, clearing and bounding a pair took about this many, and so did clearing and merging

@@ -243,6 +243,11 @@ bool CostModel::is_lopsided(size_t adds, size_t parent_pairs) const {
   return alone() && decide(Choice::kLopsided, adds < kLopsidedAddsPerPair * parent_pairs);
 }
 
+bool CostModel::measures_ranges(size_t panel_rows, int threads) {
+  const size_t waiting = threads - 1;
+  return decide(Choice::kMeasureRanges, panel_rows * waiting * waiting <= kMostMeasuredRows);
+}
+
 bool CostModel::refills(size_t rows, size_t columns, double refinement_time) {
   const double adds =
       (rows + kRefillRowsPerRoot * std::sqrt(rows) + kRefillLeastRows) * (columns + kAddsPerRow);

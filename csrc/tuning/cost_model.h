@@ -135,6 +135,8 @@ class CostModel {
   // Joint. Whether a smaller child gets few bins of its own, although its rows must then be read
   // again to take them out of the parent's histogram. Only a shard on its own can do that.
   bool is_lopsided(size_t adds, size_t parent_pairs) const;
+  // Whether such a child's codes are read first, for their range, while the other threads wait.
+  static bool measures_ranges(size_t panel_rows, int threads);
   // Joint. Whether a node is filled again, with a new centre and finer bins.
   static bool refills(size_t rows, size_t columns, double refinement_time);
   // Joint. Whether a waiting node loses its histogram.

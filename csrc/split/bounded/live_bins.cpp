@@ -1,14 +1,19 @@
 #include "split/bounded/live_bins.h"
 
 #include <algorithm>
+#include <cfloat>
 
 namespace exactgbm {
 namespace {
 
+ValueRange range_of(const CodedColumn& coded, uint32_t first, uint32_t end) {
+  return {coded.lowest.limit(first, coded.highest), coded.highest[end - 1]};
+}
+
 ValueRange finite_range(const CodedColumn& coded, uint32_t first, uint32_t end) {
-  while (first + 1 < end && coded.lowest[first] == -INFINITY) ++first;
+  while (first + 1 < end && coded.lowest.limit(first, coded.highest) <= -DBL_MAX) ++first;
   while (first + 1 < end && coded.highest[end - 1] == INFINITY) --end;
-  return {coded.lowest[first], coded.highest[end - 1]};
+  return range_of(coded, first, end);
 }
 
 }  // namespace
@@ -25,11 +30,12 @@ void settle_live_bins(LiveBins live, double cutoff, SearchNode& node,
   size_t count = 0;
   for (const LiveBin& bin : live.bins) {
     if (bin.bound < cutoff) continue;
-    const double highest = coded.highest[end_code(bin.bin) - 1];
-    if (window.many_valued && coded.lowest[window.code_of(bin.bin)] < highest) {
+    const uint32_t end = end_code(bin.bin);
+    if (window.many_valued &&
+        !coded.lowest.is_one_value(window.code_of(bin.bin), end, coded.highest)) {
       live.bins[count++] = bin;
     } else if (bin.through.h < node.rule.total.h - around.missing.h) {
-      offers.threshold(highest, bin.through, node.best);
+      offers.threshold(coded.highest[end - 1], bin.through, node.best);
     }
   }
   const std::span<const LiveBin> open = live.bins.first(count);
@@ -42,14 +48,10 @@ void settle_live_bins(LiveBins live, double cutoff, SearchNode& node,
     const LiveBin &lowest = open[begin], &highest = open[stop - 1];
     const uint32_t first = window.code_of(lowest.bin), end = end_code(highest.bin);
     around.before = lowest.before;
-    stretches.push_back({live.column,
-                         coded.feature,
-                         first,
-                         end,
-                         highest.bin + 1 - lowest.bin,
-                         {coded.lowest[first], coded.highest[end - 1]},
-                         finite_range(coded, first, end),
-                         around,
+    const ValueRange values = range_of(coded, first, end);
+    const bool is_finite = values.low > -DBL_MAX && values.high < INFINITY;
+    stretches.push_back({live.column, coded.feature, first, end, highest.bin + 1 - lowest.bin,
+                         values, is_finite ? values : finite_range(coded, first, end), around,
                          highest.through.h - lowest.before.h});
   }
 }

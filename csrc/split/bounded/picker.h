@@ -74,7 +74,7 @@ class Picker {
   Buffer<uint32_t> hits_;  // like in_panel_
   size_t in_panel_count_ = 0;
   Buffer<Key> keys_;
-  std::vector<uint8_t> is_open_;   // by code, from that of the first stretch on
+  std::vector<uint8_t> is_open_;      // by code, from that of the first stretch on
   Buffer<double> values_;             // of the near rows
   std::vector<uint32_t> all_places_;  // 0, 1, 2, ...
   Buffer<uint32_t> places_;

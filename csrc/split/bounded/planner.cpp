@@ -39,12 +39,19 @@ std::span<const Window> FillPlanner::narrowed_windows(const Histogram& histogram
   std::copy_n(histogram.windows.begin(), codes_.thin_columns, windows_.begin());
   for (size_t column = codes_.thin_columns; column < windows_.size(); ++column) {
     const Window& window = histogram.windows[column];
-    const uint32_t first = window.code_of(window.occupied_begin);
+    uint32_t first = window.code_of(window.occupied_begin);
     uint32_t end = window.code_of(window.occupied_end);
+    const size_t lane = codes_.columns[column].lane;
+    if (bins == Bins::kMeasured && first < end && !codes_.lanes[lane].is_bundle()) {
+      const LaneRanges& ranges = ranges_[lane / kPanelWidth];
+      end = ranges.end[lane % kPanelWidth];
+      first = std::min<uint32_t>(ranges.first[lane % kPanelWidth], end);
+    }
     if (!window.many_valued && end == first + 1 && histogram.missing(column).h == 0) end = first;
-    if (bins == Bins::kFresh) end = std::max(first, std::min(end, codes_.columns[column].codes));
+    if (bins != Bins::kInherited)
+      end = std::max(first, std::min(end, codes_.columns[column].codes));
     windows_[column] =
-        fit_window(first, end, bins == Bins::kFresh ? 0 : window.shift, window.many_valued,
+        fit_window(first, end, bins == Bins::kInherited ? window.shift : 0, window.many_valued,
                    window.many_valued ? budget_.most_bins(column, scale) : 0);
   }
   return with_joint_pairs();
@@ -66,17 +73,37 @@ bool FillPlanner::is_lopsided(const Family& family, const Histogram& inherited) 
   return shard_.costs.is_lopsided(family.smaller->rows * entries_per_row, pairs);
 }
 
+void FillPlanner::measure_ranges(const NodeRows& rows) {
+  LaneRanges empty{};
+  std::ranges::fill(empty.first, kMissingCode);
+  ranges_.assign(codes_.panels.size(), empty);
+  RowsPart::of(rows, 0, 1).for_each_list([&](std::span<const RowIndex> some) {
+    for (size_t index = 0; index < ranges_.size(); ++index) {
+      const Panel& panel = codes_.panels[index];
+      fill_kernels().widen_ranges(panel.codes.data(), panel.stride, some.data(), some.size(),
+                                  ranges_[index]);
+    }
+  });
+}
+
+// A small child may occupy little of its parent's range, and would then have to be filled again.
+void FillPlanner::plan_lopsided(SearchNode& smaller, SearchNode& larger) {
+  if (smaller.may_split) {
+    const bool measures = CostModel::measures_ranges(smaller.rows * codes_.panels.size(),
+                                                     shard_.pool.active_threads());
+    if (measures) measure_ranges(smaller.own_rows);
+    plan_afresh(smaller, narrowed_windows(*larger.histogram, BinBudget::scale_for(smaller.rows),
+                                          measures ? Bins::kMeasured : Bins::kFresh));
+  }
+  jobs_.push_back({.filled = &larger, .sibling = &smaller});
+}
+
 void FillPlanner::plan_children(const Family& family) {
   SearchNode &smaller = *family.smaller, &larger = *family.larger;
   assert(smaller.may_split || larger.may_split);
   larger.histogram = std::exchange(family.parent->histogram, nullptr);
   const Histogram& inherited = *larger.histogram;
-  if (larger.may_split && is_lopsided(family, inherited)) {
-    const double scale = BinBudget::scale_for(smaller.rows);
-    if (smaller.may_split) plan_afresh(smaller, narrowed_windows(inherited, scale, Bins::kFresh));
-    jobs_.push_back({.filled = &larger, .sibling = &smaller});
-    return;
-  }
+  if (larger.may_split && is_lopsided(family, inherited)) return plan_lopsided(smaller, larger);
   // With the same centre each row stays in its pair, so that subtraction is exact.
   const std::span<const Window> windows =
       narrowed_windows(inherited, BinBudget::scale_for(larger.rows), Bins::kInherited);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "split/histogram/fill_job.h"
+#include "split/histogram/fill_kernels.h"
 #include "split/histogram/store.h"
 #include "tuning/bin_budget.h"
 
@@ -23,14 +24,17 @@ class FillPlanner {
   size_t fresh_pairs(size_t rows) { return count_pairs(whole_windows(rows)); }
 
  private:
-  // Whether new bins must be unions of the old ones, as subtraction needs.
-  enum class Bins { kInherited, kFresh };
+  // Inherited bins are unions of the old ones, as subtraction needs. Measured ones cover only the
+  // codes in `ranges_`.
+  enum class Bins { kInherited, kFresh, kMeasured };
 
   std::span<const Window> with_joint_pairs();
   std::span<const Window> whole_windows(size_t rows);
   std::span<const Window> narrowed_windows(const Histogram& histogram, double scale, Bins bins);
   void plan_afresh(SearchNode& node, std::span<const Window> windows);
   bool is_lopsided(const Family& family, const Histogram& inherited) const;
+  void measure_ranges(const NodeRows& rows);
+  void plan_lopsided(SearchNode& smaller, SearchNode& larger);
   void plan_children(const Family& family);
 
   const Shard& shard_;
@@ -38,6 +42,7 @@ class FillPlanner {
   HistogramStore& store_;
   const BinBudget& budget_;
   std::vector<Window> windows_;
+  std::vector<LaneRanges> ranges_;  // by panel
   std::vector<FillJob> jobs_;
 };
 

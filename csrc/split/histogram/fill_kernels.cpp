@@ -157,6 +157,24 @@ void fill_panel(const PanelFill& fill, const GradientPair* gradients, double fac
   kernel(fill, gradients, factor, rows, count);
 }
 
+// The missing code is the highest, and wraps round to 0 as an end.
+void widen_ranges(const uint16_t* codes, size_t stride, const RowIndex* rows, size_t count,
+                  LaneRanges& ranges) {
+  using Codes = uint16_t __attribute__((vector_size(sizeof(NarrowOffsets))));
+  constexpr size_t kAtOnce = sizeof(Codes) / sizeof(uint16_t);
+  for (size_t lane = 0; lane < stride; lane += kAtOnce) {
+    Codes first = load<Codes>(ranges.first + lane), end = load<Codes>(ranges.end + lane);
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; ++i) {
+      const Codes own = load<Codes>(codes + rows[i] * stride + lane), next = own + 1;
+      first = own < first ? own : first;
+      end = next > end ? next : end;
+    }
+    store(ranges.first + lane, first);
+    store(ranges.end + lane, end);
+  }
+}
+
 void fill_thin(const size_t* row_starts, const uint32_t* row_pairs, GradientPair* pairs,
                const GradientPair* gradients, double factor, const RowIndex* rows, size_t count) {
   for (size_t i = 0; i < count; ++i) {
@@ -219,6 +237,7 @@ void subtract(const Subtraction& job) {
 
 }  // namespace
 
-const FillKernels kFillKernels = {fill_panel<PanelFill::kMostLanes>, fill_thin, sum, add, subtract};
+const FillKernels kFillKernels = {
+    widen_ranges, fill_panel<PanelFill::kMostLanes>, fill_thin, sum, add, subtract};
 
 }  // namespace exactgbm::EXACTGBM_TARGET

@@ -33,7 +33,15 @@ struct Subtraction {
   uint32_t begin, end, old_missing, group, new_missing;
 };
 
+// For each lane of a panel, the codes [first, end) within which some rows' present values lie.
+struct LaneRanges {
+  alignas(64) uint16_t first[PanelFill::kMostLanes], end[PanelFill::kMostLanes];
+};
+
 struct FillKernels {
+  // Widens the ranges until they take in the rows.
+  void (*widen_ranges)(const uint16_t* codes, size_t stride, const RowIndex* rows, size_t count,
+                       LaneRanges& ranges);
   // Both add the rows' gradients times `factor`, which is 1 or -1.
   void (*fill_panel)(const PanelFill& fill, const GradientPair* gradients, double factor,
                      const RowIndex* rows, size_t count);

@@ -100,7 +100,7 @@ TEST(Codes, GiveTheOutermostValuesOneEachAlthoughTheyComeFromASample) {
   ASSERT_GT(CostModel::sample_step(problem.rows, rising.codes), 2u);
   for (double value : {0, 1, 2, 299997, 299998, 299999}) {
     const size_t code = rising.highest.count_below(value);
-    EXPECT_EQ(rising.lowest[code], rising.highest[code]) << value;
+    EXPECT_TRUE(rising.lowest.is_one_value(code, code + 1, rising.highest)) << value;
   }
 }
 
@@ -132,7 +132,7 @@ TEST(Codes, FollowTheValuesAndGiveAHeavyOneACodeToItself) {
       if (code == kMissingCode) continue;
       ASSERT_LE(value, coded.highest[code]);
       ASSERT_TRUE(code == 0 || coded.highest[code - 1] < value);
-      ASSERT_TRUE(f != 3 || value != 0 || coded.lowest[code] == coded.highest[code]);
+      ASSERT_TRUE(f != 3 || value != 0 || coded.lowest.is_one_value(code, code + 1, coded.highest));
     }
   }
 }

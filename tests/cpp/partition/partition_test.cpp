@@ -2,7 +2,7 @@
 #include <numeric>
 
 #include "partition/key_divider.h"
-#include "support/problems.h"
+#include "support/rows.h"
 #include "tuning/choice.h"
 
 namespace exactgbm {
@@ -59,16 +59,6 @@ TEST(PartitionKernels, AgreeWithTheStandardAlgorithms) {
   });
 }
 
-// Every `spacing`-th row, on average.
-std::vector<RowIndex> some_rows(size_t rows, double spacing, uint64_t seed) {
-  Random random(seed);
-  std::vector<RowIndex> chosen;
-  for (RowIndex row = 0; row < rows; ++row) {
-    if (random.uniform() * spacing < 1) chosen.push_back(row);
-  }
-  return chosen;
-}
-
 TEST(PartitionKernels, PickByCodesWhatAPlainLoopPicks) {
   constexpr size_t kCodedRows = 700;
   for_each_simd([] {
@@ -106,28 +96,28 @@ TEST(PartitionKernels, PickByCodesWhatAPlainLoopPicks) {
 
 TEST(KeyKernels, PickAndCombWhatAPlainLoopPicks) {
   Random random(1);
-  std::vector<Key> by_row(3000 + kKeyPadding);
+  std::vector<Key> by_row(20000 + kKeyPadding);
   for (Key& key : by_row) key = static_cast<Key>(256 * random.uniform());
   KeySet set;
   for (Interval keys : {Interval{0, 0}, {30, 33}, {127, 140}, {250, kHighestKey}}) set.add(keys);
   for_each_simd([&] {
     for (double spacing : {1, 3, 50}) {
-      const std::vector<RowIndex> rows = some_rows(3000, spacing, 2);
+      const std::vector<RowIndex> rows = some_rows(20000, spacing, 2);
       std::vector<RowIndex> expected, picked(rows.size());
-      std::vector<uint8_t> keys(rows.size()), left_out(rows.back() + 1 - rows[0], 255);
+      std::vector<uint8_t> keys(rows.size());
       for (RowIndex row : rows) {
         const Key key = by_row[row];
         const bool in_set = key == 0 || (key >= 30 && key <= 33) || (key >= 127 && key <= 140) ||
                             (key >= 250 && key <= kHighestKey);
         if (in_set) expected.push_back(row);
-        left_out[row - rows[0]] = 0;
       }
       const KeyKernels& kernels = key_kernels();
       kernels.gather(by_row.data(), rows.data(), rows.size(), keys.data());
       size_t count = kernels.pick(keys.data(), set, rows.data(), rows.size(), picked.data());
       EXPECT_EQ(std::vector(picked.begin(), picked.begin() + count), expected);
-      count = kernels.comb(by_row.data(), set, left_out.data(), rows[0], left_out.size(),
-                           picked.data());
+      std::vector<RowMask> masks(rows.size());
+      masks.resize(mask_kernels().make(rows.data(), rows.size(), masks.data()));
+      count = mask_kernels().comb(by_row.data(), set, masks.data(), masks.size(), picked.data());
       std::sort(picked.begin(), picked.begin() + count);
       EXPECT_EQ(std::vector(picked.begin(), picked.begin() + count), expected);
     }
@@ -142,26 +132,36 @@ TEST(KeyDivider, AgreesWithDividingByValues) {
   Columns columns(problem.table(), problem.levels, pool);
   const ForcedChoice keys(Choice::kMakeKeys, true), always(Choice::kDivideByKeys, true);
   const Codes& codes = *columns.codes(pool, alone);
+  KeyDivider divider;
+  Buffer<RowIndex> scratch;
+  size_t masked = 0;
   for_each_simd([&] {
-    for (uint64_t seed = 0; seed < 360; ++seed) {
+    for (uint64_t seed = 0; seed < 720; ++seed) {
+      const ForcedChoice form(Choice::kMaskRows, seed >= 360);
       const FeatureIndex feature = seed % 6;
       std::vector<RowIndex> rows =
           some_rows(problem.rows, std::array{1, 2, 7, 13, 40, 900}[seed / 6 % 6], seed);
       std::vector<RowIndex> expected = rows, spare(rows.size());
-      const double cut =
-          seed == 0 ? -INFINITY : problem.at(seed * 13, feature) + (seed % 7 == 0) * 1e-3;
+      const double cut = seed % 360 == 0
+                             ? -INFINITY
+                             : problem.at(seed % 360 * 13, feature) + (seed % 7 == 0) * 1e-3;
       const SeatedValues values{columns[feature].by_row};
       const bool missing_left = seed % 5 < 2;
       const Division plain = partition_kernels().divide(values, cut, missing_left, expected.data(),
                                                         rows.size(), spare.data());
-      const Division keyed = *KeyDivider().divide(*codes.keyed[feature], values, cut, missing_left,
-                                                  rows, spare.data());
-      ASSERT_EQ(rows, expected) << seed;
+      Segment segment(rows);
+      segment.mask(scratch);
+      masked += segment.is_masked();
+      const auto [keyed, left, right] =
+          *divider.divide({*codes.keyed[feature], values, cut, missing_left}, segment, scratch);
+      ASSERT_EQ(rows_of({left, right}), expected) << seed;
+      ASSERT_EQ(left.size(), plain.left_rows);
       ASSERT_EQ(keyed.left_rows, plain.left_rows);
       ASSERT_EQ(keyed.highest_left, plain.highest_left) << seed;
       ASSERT_EQ(keyed.lowest_right, plain.lowest_right) << seed;
     }
   });
+  EXPECT_GT(masked, 200u);
 }
 
 // A shard of floats gets its limits from the other shards' doubles.

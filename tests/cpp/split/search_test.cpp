@@ -166,8 +166,8 @@ TEST(NodeTags, KeepTheirValuesWhenTheyOutgrowAByte) {
   std::iota(all.begin(), all.end(), 0);
   for (int tree = 0; tree < 2; ++tree) {
     tags.begin_tree();
-    tags.set(all, kRootTag);
-    for (RowIndex row = 1; row < kTagged; ++row) tags.set({&row, 1}, tags.next_tag());
+    tags.set(std::span(all), kRootTag);
+    for (RowIndex row = 1; row < kTagged; ++row) tags.set(std::span(&row, 1), tags.next_tag());
     for (RowIndex row = 0; row < kTagged; ++row)
       ASSERT_EQ(tags.visit([&](const auto* tag) { return Tag{tag[row]}; }), kRootTag + row);
     EXPECT_EQ(tags.count(), kRootTag + kTagged);

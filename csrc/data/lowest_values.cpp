@@ -1,0 +1,35 @@
+#include "data/lowest_values.h"
+
+namespace exactgbm {
+
+LowestValues::LowestValues(std::span<const double> lowest, std::span<const double> highest,
+                           int key_shift)
+    : key_shift_(key_shift), leads_to_one_(lowest.size()) {
+  std::vector<double> by_key;
+  for (size_t code = 0; code < lowest.size(); code += size_t{1} << key_shift)
+    by_key.push_back(lowest[code]);
+  by_key_ = RisingValues(by_key);
+  bool has_one = false;
+  for (size_t code = lowest.size(); code-- > 0;) {
+    if (lowest[code] <= highest[code]) has_one = lowest[code] == highest[code];
+    leads_to_one_[code] = has_one;
+    if (lowest[code] > 0) above_zero_ = lowest[code];
+  }
+}
+
+double LowestValues::limit(uint32_t code, const RisingValues& highest) const {
+  const uint32_t key = code >> key_shift_;
+  const double of_key = by_key_[key];
+  if (code == key << key_shift_ || highest[code - 1] < of_key) return of_key;
+  return highest[code - 1] == 0 ? above_zero_ : std::nextafter(highest[code - 1], INFINITY);
+}
+
+bool LowestValues::ends_with_next(uint32_t first, uint32_t end, const RisingValues& highest) const {
+  const double before = first > 0 ? highest[first - 1] : -INFINITY;
+  // An empty code has the highest value of the one before, or else -inf.
+  const bool starts_at_infinity = first == 0 && by_key_[0] == -INFINITY;
+  while (!starts_at_infinity && first + 1 < end && highest[first] == before) ++first;
+  return highest[first] == highest[end - 1];
+}
+
+}  // namespace exactgbm
