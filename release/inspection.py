@@ -20,7 +20,7 @@ HOT_KERNELS = (
     *("fill_all_lanes<", "subtract(", "scan_bins<", "score_cuts(", "divide_by<", "pick_by<"),
     *("divide(unsigned char", "pick(unsigned char", "pick_by_lanes<", "pick_lane(", "comb("),
     *("find<", "occupied(", "steady_gradients(", "softmax_gradients(", "predictions("),
-    *("encode<", "add_trees("),
+    *("encode<", "add_trees(", "outermost(", "widen_ranges("),
 )
 
 

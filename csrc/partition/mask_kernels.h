@@ -2,10 +2,11 @@
 #pragma once
 
 #include "partition/key_kernels.h"
+#include "tuning/constants.h"
 
 namespace exactgbm {
 
-inline constexpr size_t kMaskBits = 64;
+using tuning::kMaskBits;
 
 // A bit for each row from `first` on, which is a multiple of kMaskBits. It takes the room of three
 // listed rows.

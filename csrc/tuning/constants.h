@@ -134,7 +134,7 @@ inline constexpr size_t kRecordsAhead = 8;
 // ---- Seating rows
 
 // Rows are seated once their codes and gradients would fill this many caches. On an Intel Xeon that
-// saved 4% at 8 caches and 10% at 60. At 2 it cost up to 7%.
+// saved 4% at 8 caches and 10% at 60. At 2 it cost up to 7%. On Zen 4 it saved 5% on eight tables.
 inline constexpr size_t kSeatedCaches = 5, kLeastSeatedRows = 10'000;
 // Twice as many did alike, and half as many took 1.5% longer.
 inline constexpr size_t kBayRows = 1 << 14;
@@ -157,12 +157,15 @@ inline constexpr size_t kLeastBlockRows = 1500;
 // But every node pays for every block, so the cache asks for no more than this.
 inline constexpr size_t kMostBlocksForCache = 16;
 inline constexpr size_t kDividedTileRows = 256, kGatheredRowsAhead = 256;
-// A segment is masked if it has this many rows for each mask.
+// The rows that a mask covers. Its kernels fix this.
+inline constexpr size_t kMaskBits = 64;
+// A segment is masked if it has this many rows for each mask. At 3, 6 or 20, training took 1%
+// longer.
 inline constexpr size_t kLeastRowsPerMask = 12;
 // Masks are listed about this many rows at a time.
 inline constexpr size_t kListedTileRows = 1024;
-inline constexpr size_t kMasksAhead = 16;
-// Nanoseconds, where a listed row takes one.
+inline constexpr size_t kMasksAhead = 16;  // 40 did alike
+// The nanoseconds of dividing a mask, if a listed row takes one.
 inline constexpr size_t kDividedMaskCost = 10;
 // In a table that fits in the cache, keys pay only in nodes that have this many rows, and one in
 // this many of the table's.
@@ -236,7 +239,7 @@ inline constexpr double kRefillFineness = 1.5;
 // cases took 1.06, 1.01 and 1 times as long; 6 did no better.
 inline constexpr size_t kLopsidedAddsPerPair = 3;
 // Such a family's smaller child has its codes measured if it has this many rows, while one thread
-// waits. That saved 6% on near-duplicate columns, and 1% on average.
+// waits. That saved 1% on average.
 inline constexpr size_t kMostMeasuredRows = 10'000;
 // Work is counted in adds. A thread is worth its share of a batch of fills if that has this many.
 inline constexpr size_t kLeastFillTask = 4000;
@@ -247,9 +250,7 @@ inline constexpr double kAddsPerPair = 3, kAddsPerLaterPair = 3, kAddsPerLoop = 
 inline constexpr size_t kAddsPerRow = 2, kAddsPerEntry = 2;
 // A scattered row costs this much more, once the table's gradients would fill this many caches.
 inline constexpr double kAddsPerScatteredRow = 12, kFarCaches = 8;
-// An add costs this much more once the pairs would fill this many caches. On Zen 3, a row of 28
-// lanes took 25, 29, 33 and 35 ns with pairs of half a cache, one, two and four.
-inline constexpr double kSpilledAddCost = 0.6, kSpilledCaches = 2, kBytesPerPair = 16;
+inline constexpr double kBytesPerPair = 16;
 // Setting a slice up.
 inline constexpr double kAddsPerSlice = 500;
 // A thread may get this much more or less than its share, if that saves a cut.

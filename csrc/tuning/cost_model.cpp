@@ -303,7 +303,7 @@ double CostModel::picking_time(PickSize size, PickWay way) {
 double CostModel::further_picks_time(size_t rows, size_t table_rows, size_t columns) {
   if (columns <= 1) return 0;
   // Shards differ in their masks and their caches.
-  const size_t masks = table_rows / 64;
+  const size_t masks = table_rows / kMaskBits;
   const bool masked = rows >= kLeastRowsPerMask * masks;
   const auto time = [&](size_t picked, PickWay way) {
     return pick_time({rows, table_rows, picked, masked * rows, masked * masks}, way,

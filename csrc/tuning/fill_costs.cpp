@@ -26,7 +26,6 @@ FillCosts::FillCosts(size_t threads, size_t spare_bytes, size_t table_rows)
     : threads_(threads),
       spare_bytes_(spare_bytes),
       per_table_row_(1.0 / std::max<size_t>(table_rows, 1)),
-      per_spilling_pair_(kBytesPerPair / (kSpilledCaches * core_cache_bytes())),
       scattered_row_time_(
           kAddsPerScatteredRow *
           std::min(1.0, table_rows * kHotBytesPerRow / (kFarCaches * core_cache_bytes()))) {}
@@ -40,13 +39,8 @@ double FillCosts::rows_time(FillSize size) const {
   return size.rows * (kAddsPerRow + scattered_row_time_ * (1 - size.rows * per_table_row_));
 }
 
-double FillCosts::add_time(size_t pairs) const {
-  return 1 + kSpilledAddCost * std::min(1.0, pairs * per_spilling_pair_);
-}
-
-double FillCosts::lanes_time(FillSize size) const {
-  return size.rows * size.adds_per_row * add_time(size.pairs) +
-         kAddsPerPair * (1 + size.derives) * size.pairs;
+double FillCosts::lanes_time(FillSize size) {
+  return size.rows * size.adds_per_row + kAddsPerPair * (1 + size.derives) * size.pairs;
 }
 
 size_t FillCosts::threads_for(double batch_time, int threads) {
@@ -61,12 +55,11 @@ size_t FillCosts::most_parts(FillSize size, double share) const {
   return within(Choice::kManyRowParts, std::min(by_memory, by_work), 1, threads_);
 }
 
-// Each slice reads the rows again, but has fewer pairs to keep in the cache, and needs fewer parts.
+// Each slice reads the rows again, but needs fewer parts.
 size_t FillCosts::slices(FillSize size, double share, size_t threads, size_t lanes) const {
   const double tasks = share * threads;
   const auto time_with = [&](size_t slices) {
     return slices * (rows_time(size) + kAddsPerSlice) +
-           size.rows * size.adds_per_row * add_time(size.pairs / slices) +
            std::max(tasks / slices - 1, 0.0) * row_cut_time(size);
   };
   const double least = std::ceil(tasks / most_parts(size, share) - kLoadTolerance);

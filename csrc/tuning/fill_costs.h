@@ -27,7 +27,7 @@ class FillCosts {
 
   static size_t thin_adds_per_row(size_t entries_per_row);
   // The time of a fill's columns, and the same with that of reading its rows.
-  double lanes_time(FillSize size) const;
+  static double lanes_time(FillSize size);
   double time(FillSize size) const { return lanes_time(size) + rows_time(size); }
   static size_t threads_for(double batch_time, int threads);
 
@@ -45,10 +45,9 @@ class FillCosts {
 
  private:
   double rows_time(FillSize size) const;
-  double add_time(size_t pairs) const;
 
   size_t threads_, spare_bytes_;
-  double per_table_row_, per_spilling_pair_, scattered_row_time_;
+  double per_table_row_, scattered_row_time_;
 };
 
 }  // namespace exactgbm

@@ -32,7 +32,7 @@ void FillSchedule::estimate(Strip& strip) const {
 // Takes about this share of the work off the front of a strip, and at least one lane.
 Strip FillSchedule::take_lanes(Strip& strip, double share) const {
   const auto time_until = [&](size_t end) {
-    return costs_.lanes_time(size_of({strip.job, strip.begin, end}));
+    return FillCosts::lanes_time(size_of({strip.job, strip.begin, end}));
   };
   const double wanted = share * time_until(strip.end);
   size_t end = end_of_lane(strip.begin);
