@@ -1,5 +1,9 @@
 #include "data/lowest_values.h"
 
+#include <algorithm>
+#include <cassert>
+#include <cmath>
+
 namespace exactgbm {
 
 LowestValues::LowestValues(std::span<const double> lowest, std::span<const double> highest,
@@ -13,7 +17,16 @@ LowestValues::LowestValues(std::span<const double> lowest, std::span<const doubl
   for (size_t code = lowest.size(); code-- > 0;) {
     if (lowest[code] <= highest[code]) has_one = lowest[code] == highest[code];
     leads_to_one_[code] = has_one;
-    if (lowest[code] > 0) above_zero_ = lowest[code];
+  }
+  for (size_t code = 1; code < lowest.size(); ++code) {
+    assert(lowest[code] > -INFINITY);
+    if (lowest[code] > highest[code]) continue;
+    const Gap gap{highest[code - 1], lowest[code]};
+    const double key_low = by_key[code >> key_shift];
+    const double key_high = highest[code | ((size_t{1} << key_shift) - 1)];
+    const bool is_wide = gap.above - gap.below >= (key_high - key_low) / 2;
+    // A process may be set to read the double after zero as zero.
+    if (gap.below >= key_low && (is_wide || gap.below == 0)) gaps_.push_back(gap);
   }
 }
 
@@ -21,7 +34,9 @@ double LowestValues::limit(uint32_t code, const RisingValues& highest) const {
   const uint32_t key = code >> key_shift_;
   const double of_key = by_key_[key];
   if (code == key << key_shift_ || highest[code - 1] < of_key) return of_key;
-  return highest[code - 1] == 0 ? above_zero_ : std::nextafter(highest[code - 1], INFINITY);
+  const double below = highest[code - 1];
+  const auto gap = std::ranges::lower_bound(gaps_, below, {}, &Gap::below);
+  return gap != gaps_.end() && gap->below == below ? gap->above : std::nextafter(below, INFINITY);
 }
 
 bool LowestValues::ends_with_next(uint32_t first, uint32_t end, const RisingValues& highest) const {

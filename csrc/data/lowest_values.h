@@ -10,12 +10,14 @@ namespace exactgbm {
 
 // Says how low the values of a many-valued column's codes are, in one bit a code.
 //
-// A code's values lie above the highest of the code before, which is nearly always close enough.
-// Only a code that holds one value needs to be known for that, since no threshold can part it.
+// A code's values lie above the highest of the code before, which is close enough unless a wide gap
+// lies between them. A code that holds one value needs to be known for that, since no threshold can
+// part it.
 class LowestValues {
  public:
   LowestValues() = default;
   // By code: the lowest value that has it or a higher one, and the highest that has it or a lower.
+  // Only the first code may hold -inf.
   LowestValues(std::span<const double> lowest, std::span<const double> highest, int key_shift);
 
   // The lowest value that has this key or a higher one.
@@ -28,12 +30,16 @@ class LowestValues {
   }
 
  private:
+  // Between the values of two codes.
+  struct Gap {
+    double below, above;
+  };
+
   bool ends_with_next(uint32_t first, uint32_t end, const RisingValues& highest) const;
 
   RisingValues by_key_;
   int key_shift_ = 0;
-  // The lowest of the codes above zero. A process may be set to read the next double as zero.
-  double above_zero_ = INFINITY;
+  std::vector<Gap> gaps_;  // ascending: those that take up half of a key's range, or follow zero
   // By code: whether the next that has any values, from this one on, has only one.
   std::vector<bool> leads_to_one_;
 };

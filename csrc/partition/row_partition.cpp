@@ -11,9 +11,8 @@ void RowPartition::pack(NodeRows& rows) {
   const size_t first = packed_rows_.fetch_add(rows.count);
   assert(first + rows.count <= packed_.size());
   RowIndex* next = packed_.data() + first;
-  RowsPart::of(rows, 0, 1).for_each_list([&](std::span<const RowIndex> some) {
-    next = std::ranges::copy(some, next).out;
-  });
+  for_each_list(rows.segments,
+                [&](std::span<const RowIndex> some) { next = std::ranges::copy(some, next).out; });
   rows.segments.assign(1, packed_.span().subspan(first, rows.count));
   rows.add_up();
 }

@@ -67,4 +67,9 @@ class Segment {
   uint32_t rows_ = 0, masks_ = 0;
 };
 
+template <class Visit>
+void for_each_list(std::span<const Segment> segments, const Visit& visit) {
+  for (const Segment& segment : segments) segment.for_each_list(visit);
+}
+
 }  // namespace exactgbm

@@ -238,8 +238,8 @@ inline constexpr double kRefillFineness = 1.5;
 // A family is lopsided below this many adds for each of the parent's pairs. With 0, 1 and 3, eight
 // cases took 1.06, 1.01 and 1 times as long; 6 did no better.
 inline constexpr size_t kLopsidedAddsPerPair = 3;
-// Such a family's smaller child has its codes measured if it has this many rows, while one thread
-// waits. That saved 1% on average.
+// Such a family's smaller child has its codes measured if its rows, times the panels and the square
+// of the threads that must wait, are at most this. That saved 1% on average.
 inline constexpr size_t kMostMeasuredRows = 10'000;
 // Work is counted in adds. A thread is worth its share of a batch of fills if that has this many.
 inline constexpr size_t kLeastFillTask = 4000;
@@ -250,6 +250,7 @@ inline constexpr double kAddsPerPair = 3, kAddsPerLaterPair = 3, kAddsPerLoop = 
 inline constexpr size_t kAddsPerRow = 2, kAddsPerEntry = 2;
 // A scattered row costs this much more, once the table's gradients would fill this many caches.
 inline constexpr double kAddsPerScatteredRow = 12, kFarCaches = 8;
+// A sum of g and one of h.
 inline constexpr double kBytesPerPair = 16;
 // Setting a slice up.
 inline constexpr double kAddsPerSlice = 500;

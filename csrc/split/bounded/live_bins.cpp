@@ -1,7 +1,6 @@
 #include "split/bounded/live_bins.h"
 
 #include <algorithm>
-#include <cfloat>
 
 namespace exactgbm {
 namespace {
@@ -11,7 +10,7 @@ ValueRange range_of(const CodedColumn& coded, uint32_t first, uint32_t end) {
 }
 
 ValueRange finite_range(const CodedColumn& coded, uint32_t first, uint32_t end) {
-  while (first + 1 < end && coded.lowest.limit(first, coded.highest) <= -DBL_MAX) ++first;
+  while (first + 1 < end && coded.lowest.limit(first, coded.highest) == -INFINITY) ++first;
   while (first + 1 < end && coded.highest[end - 1] == INFINITY) --end;
   return range_of(coded, first, end);
 }
@@ -49,7 +48,7 @@ void settle_live_bins(LiveBins live, double cutoff, SearchNode& node,
     const uint32_t first = window.code_of(lowest.bin), end = end_code(highest.bin);
     around.before = lowest.before;
     const ValueRange values = range_of(coded, first, end);
-    const bool is_finite = values.low > -DBL_MAX && values.high < INFINITY;
+    const bool is_finite = values.low > -INFINITY && values.high < INFINITY;
     stretches.push_back({live.column, coded.feature, first, end, highest.bin + 1 - lowest.bin,
                          values, is_finite ? values : finite_range(coded, first, end), around,
                          highest.through.h - lowest.before.h});

@@ -13,11 +13,6 @@ size_t count_rows(Picker::Segments segments) {
   return count;
 }
 
-template <class Visit>
-void for_each_list(Picker::Segments segments, const Visit& visit) {
-  for (const Segment& segment : segments) segment.for_each_list(visit);
-}
-
 KeySet keys_of(const CodedColumn& coded, std::span<const Stretch> stretches) {
   KeySet set;
   for (const Stretch& stretch : stretches) {

@@ -77,7 +77,7 @@ void FillPlanner::measure_ranges(const NodeRows& rows) {
   LaneRanges empty{};
   std::ranges::fill(empty.first, kMissingCode);
   ranges_.assign(codes_.panels.size(), empty);
-  RowsPart::of(rows, 0, 1).for_each_list([&](std::span<const RowIndex> some) {
+  for_each_list(rows.segments, [&](std::span<const RowIndex> some) {
     for (size_t index = 0; index < ranges_.size(); ++index) {
       const Panel& panel = codes_.panels[index];
       fill_kernels().widen_ranges(panel.codes.data(), panel.stride, some.data(), some.size(),

@@ -55,5 +55,14 @@ TEST(LowestValues, PartTheCodesAndKnowWhichHoldOneValue) {
   }
 }
 
+// Otherwise the fine bins of a stretch that starts there would be spent on the gap.
+TEST(LowestValues, AreExactAfterAWideGap) {
+  for (const double sentinel : std::vector<double>{-999, -INFINITY}) {
+    const std::vector<double> lows{sentinel, 1, 1, 3}, highs{sentinel, sentinel, 2, 4};
+    const LowestValues lowest(lows, highs, kKeyShift);
+    for (uint32_t code : {1, 2}) EXPECT_EQ(lowest.limit(code, RisingValues(highs)), 1);
+  }
+}
+
 }  // namespace
 }  // namespace exactgbm
