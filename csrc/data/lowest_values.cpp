@@ -18,15 +18,16 @@ LowestValues::LowestValues(std::span<const double> lowest, std::span<const doubl
     if (lowest[code] <= highest[code]) has_one = lowest[code] == highest[code];
     leads_to_one_[code] = has_one;
   }
+  assert(lowest[1] > -INFINITY);
+  double key_low = by_key[0];  // of the last code that has values
   for (size_t code = 1; code < lowest.size(); ++code) {
-    assert(lowest[code] > -INFINITY);
     if (lowest[code] > highest[code]) continue;
     const Gap gap{highest[code - 1], lowest[code]};
-    const double key_low = by_key[code >> key_shift];
     const double key_high = highest[code | ((size_t{1} << key_shift) - 1)];
     const bool is_wide = gap.above - gap.below >= (key_high - key_low) / 2;
     // A process may be set to read the double after zero as zero.
-    if (gap.below >= key_low && (is_wide || gap.below == 0)) gaps_.push_back(gap);
+    if (is_wide || gap.below == 0) gaps_.push_back(gap);
+    key_low = by_key[code >> key_shift];
   }
 }
 
