@@ -262,9 +262,12 @@ inline constexpr int kCompletionsPerThread = 2;
 inline constexpr size_t kCompletedPairs = 400;
 // Looking a panel's lanes up costs a third more for each, so it pays once a quarter can be skipped.
 inline constexpr double kMostWantedShare = 0.75;
-inline constexpr size_t kFilledRowsAhead = 24;  // 20 to 80 did alike
-// A row's offsets are worked out this many rows before they are used. With eight lanes or fewer it
-// is four times as many, which saves a tenth.
+// At 24, a table of nine lanes took 13% longer. Wide ones did alike.
+inline constexpr size_t kFilledRowsAhead = 64;
+// Up to this many lanes, two offsets are loaded at once. That saved 2%, and cost 3% with 28 lanes.
+inline constexpr size_t kMostCoupledLanes = 24;
+// A row's offsets are worked out this many rows before they are used, and twice as many if it has
+// sixteen lanes or fewer.
 inline constexpr size_t kOffsetsAhead = 4;
 
 // ---- Bounding and refining

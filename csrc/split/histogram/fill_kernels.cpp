@@ -59,54 +59,65 @@ class Adder {
   char *from_, *to_;
 };
 
+// Adds `more` if a < b. No offset overflows, so two of them can be added as one word.
+template <class Offsets>
+EXACTGBM_INLINE Offsets add_if_below(double a, double b, Offsets offsets, Offsets more) {
+  typedef double Copies __attribute__((vector_size(sizeof(Offsets))));
+  typedef int64_t Words __attribute__((vector_size(sizeof(Offsets))));
+  return Offsets(a - Copies{} < b - Copies{} ? Words(offsets) + Words(more) : Words(offsets));
+}
+
 // Calls add(offsets, pair) for each row, with the offsets of kVectors vectors of lanes.
 template <class Offsets, size_t kVectors, class Add>
 EXACTGBM_INLINE void for_each_row(const PanelFill& fill, const GradientPair* gradients,
                                   double factor, const RowIndex* rows, size_t count, Add add) {
-  constexpr size_t kAtOnce = sizeof(Offsets) / sizeof(uint32_t);
-  constexpr size_t kRowBytes = kVectors * kAtOnce * sizeof(uint16_t);
-  constexpr size_t kRing = tuning::kOffsetsAhead * (kVectors * kAtOnce <= 8 ? 4 : 1);
-  Offsets first[kVectors], shift[kVectors], last[kVectors], bits[kVectors], start[2][kVectors];
+  constexpr size_t kAtOnce = sizeof(Offsets) / sizeof(uint32_t), kPadded = kVectors * kAtOnce;
+  constexpr size_t kRing = tuning::kOffsetsAhead * (kPadded <= 16 ? 2 : 1);
+  Offsets first[kVectors], shift[kVectors], last[kVectors], bits[kVectors], start[kVectors],
+      sign[kVectors];
   for (size_t v = 0; v < kVectors; ++v) {
     const size_t lane = v * kAtOnce;
     first[v] = load<Offsets>(fill.first + lane);
     shift[v] = load<Offsets>(fill.shift + lane);
     last[v] = load<Offsets>(fill.last_bin + lane);
     bits[v] = load<Offsets>(fill.bin_bits + lane);
-    start[0][v] = load<Offsets>(fill.offset + lane);
-    start[1][v] = start[0][v] + load<Offsets>(fill.sign + lane);
+    start[v] = load<Offsets>(fill.offset + lane);
+    sign[v] = load<Offsets>(fill.sign + lane);
   }
-  const char* codes = reinterpret_cast<const char*>(fill.codes);
-  const size_t stride = fill.stride * sizeof(uint16_t);
+  const uint16_t* codes = fill.codes;
+  const size_t stride = fill.stride;
   const double centre = fill.centre;
   struct alignas(64) Prepared {
-    uint32_t offsets[kVectors * kAtOnce];
+    uint32_t offsets[kPadded];
   } ring[kRing];
+  Pair pairs[kRing];
   const auto prefetch = [&](size_t row) __attribute__((always_inline)) {
     prefetch_far(codes + row * stride);
     // Without padding a row may straddle two cache lines. Asking whether it does costs more.
-    if constexpr (kRowBytes > 16) prefetch_far(codes + row * stride + kRowBytes - 1);
+    if constexpr (kPadded > 16) prefetch_far(codes + row * stride + kPadded - 1);
     prefetch_far(gradients + row);
   };
-  const auto prepare = [&](size_t row, Prepared& into) __attribute__((always_inline)) {
-    const Offsets* base = start[gradients[row].g < centre * gradients[row].h];
+  const auto prepare = [&](size_t row, size_t slot) __attribute__((always_inline)) {
+    const double g = gradients[row].g, middle = centre * gradients[row].h;
+    pairs[slot] = factor * load<Pair>(gradients + row);
 #pragma GCC unroll 8
     for (size_t v = 0; v < kVectors; ++v) {
       Offsets code;
-      widen(reinterpret_cast<const uint16_t*>(codes + row * stride) + v * kAtOnce, code);
+      widen(codes + row * stride + v * kAtOnce, code);
       const Offsets bin = (code - first[v]) >> shift[v];
-      store(into.offsets + v * kAtOnce, ((bin < last[v] ? bin : last[v]) << bits[v]) + base[v]);
+      const Offsets upper = ((bin < last[v] ? bin : last[v]) << bits[v]) + start[v];
+      store(ring[slot].offsets + v * kAtOnce, add_if_below(g, middle, upper, sign[v]));
     }
   };
   const size_t fetching = fill.fetches_ahead && count > kRowsAhead ? count - kRowsAhead : 0;
   const size_t preparing = count > kRing ? count - kRing : 0;
   for (size_t i = 0; fill.fetches_ahead && i < kRowsAhead && i < count; ++i) prefetch(rows[i]);
-  for (size_t i = 0; i < kRing && i < count; ++i) prepare(rows[i], ring[i]);
+  for (size_t i = 0; i < kRing && i < count; ++i) prepare(rows[i], i);
   for (size_t i = 0; i < count; ++i) {
     if (i < fetching) prefetch(rows[i + kRowsAhead]);
-    add(ring[i % kRing].offsets, factor * load<Pair>(gradients + rows[i]));
+    add(ring[i % kRing].offsets, pairs[i % kRing]);
     if (i < preparing) [[likely]]
-      prepare(rows[i + kRing], ring[i % kRing]);
+      prepare(rows[i + kRing], i % kRing);
   }
 }
 
@@ -123,14 +134,26 @@ EXACTGBM_INLINE void for_each_row(const PanelFill& fill, const GradientPair* gra
   }
 }
 
+template <size_t kWidth>
+EXACTGBM_INLINE void add_to_all(const Adder& add, const uint32_t* offsets, Pair pair) {
+  constexpr size_t kCoupled = kWidth <= tuning::kMostCoupledLanes ? kWidth / 2 * 2 : 0;
+#pragma GCC unroll 16
+  for (size_t lane = 0; lane != kCoupled; lane += 2) {
+    const auto both = load<uint64_t>(offsets + lane);
+    add(static_cast<uint32_t>(both), pair);
+    add(both >> 32, pair);
+  }
+#pragma GCC unroll 32
+  for (size_t lane = kCoupled; lane < kWidth; ++lane) add(offsets[lane], pair);
+}
+
 // Compiled for each number of lanes, so that the loop over them unrolls.
 template <size_t kWidth>
 __attribute__((noinline)) void fill_all_lanes(const PanelFill& fill, const GradientPair* gradients,
                                               double factor, const RowIndex* rows, size_t count) {
   for_each_row<kWidth>(fill, gradients, factor, rows, count,
                        [add = Adder(fill.pairs)](const uint32_t* at, Pair pair) {
-#pragma GCC unroll 32
-                         for (size_t lane = 0; lane < kWidth; ++lane) add(at[lane], pair);
+                         add_to_all<kWidth>(add, at, pair);
                        });
 }
 
