@@ -1,6 +1,7 @@
 #include <limits>
 
 #include "bindings/bindings.h"
+#include "data/table_copy.h"
 #include "data/transpose.h"
 #include "runtime/errors.h"
 
@@ -90,10 +91,36 @@ py::array copied_by_column(const py::array& values, Context& context) {
   return copy;
 }
 
+std::shared_ptr<TableCopy> make_copy(const py::array& values, Context& context) {
+  const Table table = dense_table(values).table;
+  const ReleasedGil released;
+  return std::make_shared<TableCopy>(table, context.pool);
+}
+
+py::list read_copy(const TableCopy& copy, const std::vector<FeatureIndex>& features,
+                   Context& context) {
+  using Floats = TableCopy::Floats;
+  std::vector<Floats> columns;
+  {
+    const ReleasedGil released;
+    columns = copy.read(features, context.pool);
+  }
+  py::list arrays;
+  for (const Floats& floats : columns) {
+    const py::capsule owner(new Floats(floats),
+                            [](void* own) { delete static_cast<Floats*>(own); });
+    arrays.append(Array<float>(floats->size(), floats->data(), owner));
+  }
+  return arrays;
+}
+
 }  // namespace
 
 void bind_table(py::module_& module) {
   module.def("copied_by_column", &copied_by_column);
+  py::class_<TableCopy, std::shared_ptr<TableCopy>>(module, "TableCopy")
+      .def(py::init(&make_copy), py::arg("values"), py::arg("context"))
+      .def("read", &read_copy, py::arg("features"), py::arg("context"));
   py::class_<OwnedTable>(module, "Table")
       .def_static("dense", &dense_table, py::arg("values"))
       .def_static("of_columns", &table_of_columns, py::arg("columns"))

@@ -108,7 +108,14 @@ void bind_training(py::module_& module) {
     return std::make_unique<Columns>(owned.table, levels, context.pool, std::move(storage),
                                      context.peers.get());
   };
+  const auto of_copy = [](std::shared_ptr<TableCopy> copy, const std::vector<Category>& levels,
+                          Context& context) {
+    const ReleasedGil released;
+    return std::make_unique<Columns>(std::move(copy), levels, context.pool);
+  };
   py::class_<Columns>(module, "Columns")
+      .def_static("of_copy", of_copy, py::arg("copy").none(false), py::arg("levels"),
+                  py::arg("context"))
       .def(py::init(make_columns), py::arg("table"), py::arg("levels"), py::arg("context"),
            py::arg("allocate") = py::none(), py::keep_alive<1, 2>(), py::keep_alive<1, 5>());
   py::class_<Trainer>(module, "Trainer")

@@ -112,12 +112,9 @@ Codes make_codes(const CodingSource& source, ThreadPool& pool, Peers& peers) {
   codes.thin_columns = codes.columns.size();
   if (codes.thin_columns > 0) pool.run(1, [&](size_t, int) { list_thin_pairs(source, codes); });
   for (FeatureIndex f : dense) codes.columns.emplace_back().feature = f;
+  codes.keyed.resize(columns.size());
   code_dense_columns(source, codes, pool, peers);
   free_idle_heap(codes);
-  codes.keyed.resize(columns.size());
-  for (const CodedColumn& coded : codes.columns) {
-    if (coded.keys.data()) codes.keyed[coded.feature] = &coded;
-  }
   return codes;
 }
 

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "data/codes.h"
+#include "data/shrinker.h"
 #include "data/transpose.h"
 #include "data/usher.h"
 #include "runtime/cancellation.h"
@@ -17,9 +18,7 @@ namespace exactgbm {
 Columns::Columns(const Table& table, std::span<const Category> levels, ThreadPool& pool,
                  Storage storage, Peers* peers)
     : table_(table), rows_(table.rows), columns_(table.features), storage_(std::move(storage)) {
-  if (rows_ > std::numeric_limits<int32_t>::max()) refuse("a shard holds at most 2^31 - 1 rows");
-  if (levels.size() != columns_.size()) refuse("expected a count of levels for each feature");
-  for (FeatureIndex f = 0; f < features(); ++f) columns_[f].levels = levels[f];
+  set_levels(levels);
   if (table.is_sparse()) {
     spread_sparse(table, pool, peers);
     return;
@@ -28,6 +27,56 @@ Columns::Columns(const Table& table, std::span<const Category> levels, ThreadPoo
   if (!table.columns && table.row_stride != 1 && CostModel::copies_columns(table.stored_cells())) {
     copy_dense(pool);
   }
+}
+
+Columns::Columns(std::shared_ptr<TableCopy> copy, std::span<const Category> levels,
+                 ThreadPool& pool)
+    : table_{.rows = copy->rows(), .features = copy->features(), .values = {}},
+      rows_(table_.rows),
+      columns_(table_.features),
+      copy_(std::move(copy)),
+      copied_floats_(table_.features),
+      may_shrink_(true) {
+  set_levels(levels);
+  expand_copy(pool);
+}
+
+void Columns::set_levels(std::span<const Category> levels) {
+  if (rows_ > std::numeric_limits<int32_t>::max()) refuse("a shard holds at most 2^31 - 1 rows");
+  if (levels.size() != columns_.size()) refuse("expected a count of levels for each feature");
+  for (FeatureIndex f = 0; f < features(); ++f) columns_[f].levels = levels[f];
+}
+
+// Leaves alone the columns that have their floats, since other threads may be reading those.
+void Columns::expand_copy(ThreadPool& pool) {
+  const auto has_floats = [](const Column& column) { return column.by_row.first.data != nullptr; };
+  if (!copy_ || std::ranges::all_of(columns_, has_floats)) return;
+  const std::vector<TableCopy::Floats> all = copy_->expand(pool);
+  for (FeatureIndex f = 0; f < features(); ++f) {
+    if (has_floats(columns_[f])) continue;
+    copied_floats_[f] = all[f];
+    columns_[f].by_row.first.data = all[f]->data();
+  }
+}
+
+// For those who read the values without these columns' own codes.
+void Columns::stop_shrinking(ThreadPool& pool) {
+  const auto lock = lock_for_preparing(pool);
+  may_shrink_ = false;
+  expand_copy(pool);
+}
+
+void Columns::shrink_copy(const CodingSource& source, const std::shared_ptr<Codes>& codes,
+                          ThreadPool& pool) {
+  // Floats that a third owner holds would not be freed.
+  const auto is_wanted = [&](FeatureIndex f) { return copied_floats_[f].use_count() <= 2; };
+  const auto done = [&](FeatureIndex f, const Remainders& remainders) {
+    columns_[f].by_row.first.data = nullptr;
+    copy_->shrink(f, {codes, &remainders});
+    copied_floats_[f].reset();
+  };
+  add_keys_and_remainders(source, *codes, {is_wanted, done}, pool);
+  free_idle_heap(*codes);
 }
 
 void Columns::copy_dense(ThreadPool& pool) {
@@ -117,6 +166,7 @@ std::unique_lock<ForkSafeMutex> Columns::lock_for_preparing(ThreadPool& pool) {
 }
 
 void Columns::sort_all(ThreadPool& pool) {
+  if (copy_) stop_shrinking(pool);
   const auto lock = lock_for_preparing(pool);
   if (dense_entries_.data()) return;
   std::vector<Column*> unsorted;
@@ -149,16 +199,23 @@ std::shared_ptr<const Codes> Columns::codes(ThreadPool& pool, Peers& peers,
   // Shards make their codes together, and cannot tell whether the others still have theirs. They
   // take no lock, or two trainings could each hold one shard's and wait for the other shard.
   std::unique_lock<ForkSafeMutex> lock;
+  if (copy_ && !peers.alone()) stop_shrinking(pool);
   if (peers.alone()) lock = lock_for_preparing(pool);
   if (lock && codes_) return codes_;
-  const auto made = std::make_shared<Codes>(
-      make_codes({columns_, rows_, storage_, memory_limits()}, pool, peers));
+  expand_copy(pool);  // a fork may have come while it shrank
+  // Remainders need the final codes. Until then there are no keys, which keeps the peak down.
+  const CodingSource source{columns_, rows_, storage_, memory_limits(), lock && may_shrink_};
+  const auto made = std::make_shared<Codes>(make_codes(source, pool, peers));
   std::exception_ptr failure;
-  try {
-    seat_rows(made, first_use, pool, peers);
-  } catch (...) {
-    failure = std::current_exception();  // the codes are sound, and new ones would need new files
-  }
+  const auto attempt = [&](const auto& step) {
+    try {
+      step();
+    } catch (...) {  // the codes are sound, and new ones would need new files
+      if (!failure) failure = std::current_exception();
+    }
+  };
+  attempt([&] { seat_rows(made, first_use, pool, peers); });
+  if (source.defers_keys) attempt([&] { shrink_copy(source, made, pool); });
   if (lock) codes_ = made;
   if (failure) std::rethrow_exception(failure);
   return made;

@@ -6,6 +6,7 @@
 
 #include "data/column.h"
 #include "data/storage.h"
+#include "data/table_copy.h"
 #include "runtime/fork_safe_mutex.h"
 #include "runtime/peers.h"
 #include "runtime/thread_pool.h"
@@ -14,6 +15,7 @@
 namespace exactgbm {
 
 struct Codes;
+struct CodingSource;
 
 // A shard's features, arranged for finding splits. Several trainings may share them.
 class Columns {
@@ -22,6 +24,8 @@ class Columns {
   // sparse table need their `peers`, to agree on which columns are thin.
   Columns(const Table& table, std::span<const Category> levels, ThreadPool& pool,
           Storage storage = {}, Peers* peers = nullptr);
+  // The bounded search will shrink the copy, and `table` then gives only the shape.
+  Columns(std::shared_ptr<TableCopy> copy, std::span<const Category> levels, ThreadPool& pool);
   ~Columns();
 
   const Table& table() const { return table_; }
@@ -47,6 +51,11 @@ class Columns {
   void spread_sparse(const Table& table, ThreadPool& pool, Peers* peers);
   void sort_thin(Column& column, size_t first_entry, Presorter& presorter);
   void copy_dense(ThreadPool& pool);
+  void set_levels(std::span<const Category> levels);
+  void expand_copy(ThreadPool& pool);
+  void stop_shrinking(ThreadPool& pool);
+  void shrink_copy(const CodingSource& source, const std::shared_ptr<Codes>& codes,
+                   ThreadPool& pool);
   void seat_rows(const std::shared_ptr<Codes>& codes, const FirstUse& first_use, ThreadPool& pool,
                  const Peers& peers) const;
   std::unique_lock<ForkSafeMutex> lock_for_preparing(ThreadPool& pool);
@@ -55,6 +64,9 @@ class Columns {
   size_t rows_;
   std::vector<Column> columns_;
   Storage storage_;
+  const std::shared_ptr<TableCopy> copy_;
+  std::vector<TableCopy::Floats> copied_floats_;  // that the columns look into
+  bool may_shrink_ = false;
   Buffer<SortedEntry> dense_entries_;  // once all columns are sorted
   Buffer<double> own_values_;          // of the dense columns that the table does not hold so
   Buffer<SortedEntry> thin_entries_;

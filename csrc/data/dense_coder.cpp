@@ -13,6 +13,7 @@
 #include <utility>
 
 #include "data/few_values.h"
+#include "data/keys.h"
 #include "data/range_coder.h"
 #include "tuning/constants.h"
 #include "tuning/cost_model.h"
@@ -126,20 +127,6 @@ void lay_out_panels(const CodingSource& source, Codes& codes) {
   }
 }
 
-void lay_out_keys(const CodingSource& source, Codes& codes) {
-  if (!CostModel::makes_keys(source.rows, codes.columns.size())) return;
-  std::vector<CodedColumn*> keyed;
-  for (CodedColumn& coded : std::span(codes.columns).subspan(codes.thin_columns)) {
-    const bool fits = coded.many_valued || (coded.codes > 0 && coded.codes <= kHighestKey + 1);
-    if (fits && !coded.categorical) keyed.push_back(&coded);
-  }
-  const size_t size = (source.rows / kKeyPadding + 2) * kKeyPadding;
-  codes.key_memory = source.storage.buffer<Key>(keyed.size() * size);
-  for (size_t index = 0; index < keyed.size(); ++index) {
-    keyed[index]->keys = codes.key_memory.span().subspan(index * size, size);
-  }
-}
-
 void code_few_values(std::span<const Column> columns, std::span<const CodedColumn> lane,
                      std::span<Code> codes) {
   std::ranges::fill(codes, 0);
@@ -191,25 +178,7 @@ void settle_value_ranges(Draft& draft, size_t codes) {
   draft.coded->highest = RisingValues(highest);
 }
 
-void make_keys(std::span<CodedColumn> lane, std::span<const Code> codes) {
-  size_t factor = 1, joint = 1;
-  for (const CodedColumn& coded : lane) joint *= coded.digits();
-  for (CodedColumn& coded : lane) {
-    const size_t below = std::exchange(factor, factor * coded.digits());
-    if (coded.keys.empty()) continue;
-    std::vector<Key> key_at(joint + 1, kMissingKey);
-    for (size_t code = 0; code < joint; ++code) {
-      const size_t digit = lane.size() > 1 ? code / below % coded.digits() : code;
-      if (digit < coded.codes) key_at[code] = coded.key_of(digit);
-    }
-    std::ranges::fill(coded.keys.subspan(codes.size()), kMissingKey);
-    std::ranges::transform(codes, coded.keys.data(), [joint, key = key_at.data()](Code code) {
-      return key[std::min<size_t>(code, joint)];
-    });
-  }
-}
-
-void code_drafts(std::span<const Column> columns, const Codes& codes, std::span<Draft> drafts,
+void code_drafts(std::span<const Column> columns, Codes& codes, std::span<Draft> drafts,
                  size_t all_rows, const CostModel& costs, ThreadPool& pool, Peers& peers) {
   const size_t count = costs.codes_for(all_rows, codes.lanes.size(), kMostCodeBits);
   const size_t sample_step = CostModel::sample_step(all_rows, count);
@@ -225,7 +194,7 @@ void code_drafts(std::span<const Column> columns, const Codes& codes, std::span<
     } else if (number == 2) {
       code_few_values(columns, own, draft.codes);
     }
-    if (number == 3) make_keys(own, draft.codes);
+    if (number == 3) make_keys(lane, draft.codes, codes);
   };
   // A shard on its own takes a lane through all steps at once, and so holds fewer samples.
   constexpr int kSteps = 4;
@@ -269,7 +238,7 @@ void code_dense_columns(const CodingSource& source, Codes& codes, ThreadPool& po
   find_kinds(columns, rows, dense, costs, pool, peers);
   lay_out_lanes(CostModel::most_joint_pairs(all_rows), codes);
   lay_out_panels(source, codes);
-  lay_out_keys(source, codes);
+  if (!source.defers_keys) lay_out_keys(source, codes);
 
   const size_t at_once = costs.columns_at_once(codes.lanes.size(), rows);
   const Buffer<Code> scratch(at_once * rows);

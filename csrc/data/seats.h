@@ -3,6 +3,7 @@
 #pragma once
 
 #include "data/table.h"
+#include "runtime/prefetch.h"
 
 namespace exactgbm {
 
@@ -23,6 +24,7 @@ struct Seated {
   EXACTGBM_INLINE const Value& operator[](RowIndex seat) const {
     return first[static_cast<ptrdiff_t>(seats.row_in(seat)) * stride];
   }
+  EXACTGBM_INLINE void fetch(RowIndex seat) const { prefetch_far(&(*this)[seat]); }
 };
 
 // A dense column's value for each seat.

@@ -10,6 +10,7 @@ using RowIndex = uint32_t;
 using FeatureIndex = int32_t;
 using NodeIndex = int32_t;
 using Category = int32_t;
+using Code = uint16_t;  // see codes.h
 
 // A row's first and second derivative of the loss, or the sums G and H of several rows.
 struct alignas(16) GradientPair {

@@ -39,8 +39,9 @@ std::span<GrowingNode* const> Splitter::split(std::span<GrowingNode* const> pare
     pending_.push_back(
         {&parent->own_rows, &parent->left->own_rows, &parent->right->own_rows, row_test(*parent)});
     const NodeRows& rows = parent->own_rows;
-    if (CostModel::uses_keys(rows.count, rows.masked.masks, shard_.columns.rows()))
-      pending_.back().test.keyed = search_.keyed(parent->best.feature);
+    pending_.back().test.use_keys(
+        search_.keyed(parent->best.feature),
+        CostModel::uses_keys(rows.count, rows.masked.masks, shard_.columns.rows()));
   }
   const std::span<const Division> divisions = divider_.divide(pending_);
 

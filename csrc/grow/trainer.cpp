@@ -63,6 +63,7 @@ std::vector<Tree> Trainer::boost(const TreeParams& params, int round, std::span<
       if (params.num_parallel_tree > 1) return split_rows_by_feature({}, columns_.features());
       codes_ = codes;
       first_trees = add_timed_trees(params, round, margins, outputs, objective);
+      gradients_ = {};  // makes room for the rest of the preparation
       return split_rows_by_feature(*first_trees, columns_.features());
     });
   }

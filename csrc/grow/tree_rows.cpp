@@ -25,6 +25,7 @@ TreeRows::TreeRows(const Columns& columns, const CostModel& costs, ThreadPool& p
 }
 
 void TreeRows::use_codes(const Codes* codes, Arena& arena) {
+  codes_ = codes;
   has_keys_ = codes && codes->key_memory.size() > 0;
   if (!codes || codes->seating.bays() == 0) return seater_.reset();
   const size_t bytes = codes->seating.most_bay_rows() * sizeof(GradientPair);
@@ -116,8 +117,11 @@ void TreeRows::add_to_resting(const Tree& tree, size_t block, const MarginAdder&
     if (node.is_leaf()) {
       adder.add(rows, index);
     } else if (rows.size() > 0) {
-      const DividedSegment divided =
-          resting_dividers_[thread].divide(rows, row_test(tree, node), tree_.seats);
+      RowTest test = row_test(tree, node);
+      if (has_keys_)
+        test.use_keys(codes_->keyed[node.feature],
+                      CostModel::uses_keys(rows.size(), 0, shard_.columns.rows()));
+      const DividedSegment divided = resting_dividers_[thread].divide(rows, test, tree_.seats);
       by_node[node.left] = divided.left;
       by_node[node.left + 1] = divided.right;
     }

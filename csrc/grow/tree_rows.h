@@ -54,6 +54,7 @@ class TreeRows {
   CurrentTree tree_;
   Shard shard_;
   std::vector<RowRange> ranges_;
+  const Codes* codes_ = nullptr;
   std::optional<GradientSeater> seater_;
   std::vector<LeafRows> leaves_;
   std::vector<double> values_;  // by node

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "runtime/prefetch.h"
 #include "runtime/select.h"
 #include "tuning/cost_model.h"
 
@@ -70,7 +69,8 @@ class CutReader {
     const bool is_parted = coded.lowest_of(key) <= cut && cut < coded.highest_of(key);
     if (is_parted) {
       const std::span<const uint32_t> undecided = rows_.find(key);
-      if (!CostModel::divides_by_keys(undecided.size(), count)) return std::nullopt;
+      if (!coded.remainders && !CostModel::divides_by_keys(undecided.size(), count))
+        return std::nullopt;
       read(undecided);
     }
     if (const uint32_t left_keys = first_right - is_parted;
@@ -91,8 +91,8 @@ class CutReader {
 
   void read(std::span<const uint32_t> places) {
     CutReader own = *this;  // a copy that the stores cannot touch
-    test_.values.visit([&](const auto value) {
-      for (const uint32_t place : places) prefetch_far(&value[own.rows_.row_in(place)]);
+    test_.coded.visit(test_.values, [&](const auto& value) {
+      for (const uint32_t place : places) value.fetch(own.rows_.row_in(place));
       for (const uint32_t place : places) {
         const double x = value[own.rows_.row_in(place)];
         own.meet(x);

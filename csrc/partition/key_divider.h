@@ -32,7 +32,8 @@ struct KeyedTest {
 // key of the cut, or of one of its two neighbours among the rows' values.
 class KeyDivider {
  public:
-  // Does nothing if the keys leave too many rows undecided. `spare` is scratch memory.
+  // Does nothing if the keys leave too many rows undecided, unless the column has remainders.
+  // `spare` is scratch memory.
   std::optional<DividedSegment> divide(const KeyedTest& test, Segment rows,
                                        Buffer<RowIndex>& spare);
 

@@ -15,7 +15,12 @@ struct RowTest {
   double cut;  // x <= cut goes left; NaN sends every present value right
   bool missing_left;
   std::span<const Category> right_levels;  // of a categorical feature, ascending
-  const CodedColumn* keyed = nullptr;      // the feature's column, if it has keys
+  const CodedColumn* keyed = nullptr;      // the feature's column, if its keys are used
+
+  // `coded` is null if the feature has no keys.
+  void use_keys(const CodedColumn* coded, bool are_quicker) {
+    if (coded && (are_quicker || coded->remainders)) keyed = coded;
+  }
 };
 
 // Divides segments for one thread.

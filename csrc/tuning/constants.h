@@ -40,6 +40,9 @@ inline constexpr size_t kSortingBytesPerRecord = 16, kCodingBytesPerRow = 2, kCo
 inline constexpr size_t kMostCellsUntrimmed = 8 << 20;
 // A table of up to this many cells is copied if it is stored row by row, since columns are quicker.
 inline constexpr size_t kMostCopiedCells = 2 << 20;
+// A column keeps its floats if more of its values than this would have to be listed beside their
+// remainders. Of a million normal values, 3% are.
+inline constexpr double kMostListedShare = 0.25;
 
 // ---- Threads
 

@@ -97,6 +97,11 @@ size_t CostModel::columns_at_once(size_t columns, size_t rows) const {
   return within(Choice::kManyColumnsAtOnce, wanted, std::min<size_t>(columns, 1), columns);
 }
 
+// Each takes 5 bytes a row before it frees 4, and they share a pass over the panels.
+size_t CostModel::lanes_shrunk_at_once(int threads) {
+  return std::clamp<size_t>(threads, kLeastColumnsAtOnce / 2, kLeastColumnsAtOnce);
+}
+
 bool CostModel::seats_rows(size_t rows, size_t code_bytes) {
   const bool spills = code_bytes + rows * kHotBytesPerRow > kSeatedCaches * core_cache_bytes();
   return rows > 0 && decide(Choice::kSeatRows, spills && rows >= kLeastSeatedRows);

@@ -76,6 +76,7 @@ class CostModel {
   static size_t most_joint_pairs(size_t rows);
   // Joint.
   size_t columns_at_once(size_t columns, size_t rows) const;
+  static size_t lanes_shrunk_at_once(int threads);
 
   // Whether rows whose panels take this many bytes are seated next to those that are alike.
   static bool seats_rows(size_t rows, size_t code_bytes);

@@ -1,7 +1,6 @@
 #include "split/bounded/picker.h"
 
 #include "partition/key_kernels.h"
-#include "runtime/prefetch.h"
 #include "tuning/constants.h"
 
 namespace exactgbm {
@@ -21,17 +20,18 @@ KeySet keys_of(const CodedColumn& coded, std::span<const Stretch> stretches) {
   return set;
 }
 
-// Calls take(i, *address_of(i)) for each i, and fetches ahead if the addresses are `far`.
-template <class AddressOf, class Take>
-EXACTGBM_INLINE void for_each_fetched(size_t count, bool far, AddressOf address_of, Take take) {
+// Calls take(i, items[seat_of(i)]) for each i, and fetches ahead if the items are `far`.
+template <class Items, class SeatOf, class Take>
+EXACTGBM_INLINE void for_each_fetched(const Items& items, size_t count, bool far, SeatOf seat_of,
+                                      Take take) {
   const size_t ahead = far ? std::min(count, tuning::kPairsAhead) : 0;
-  for (size_t i = 0; i < ahead; ++i) prefetch_far(address_of(i));
+  for (size_t i = 0; i < ahead; ++i) items.fetch(seat_of(i));
   size_t i = 0;
   for (; far && i + ahead < count; ++i) {
-    prefetch_far(address_of(i + ahead));
-    take(i, *address_of(i));
+    items.fetch(seat_of(i + ahead));
+    take(i, items[seat_of(i)]);
   }
-  for (; i < count; ++i) take(i, *address_of(i));
+  for (; i < count; ++i) take(i, items[seat_of(i)]);
 }
 
 }  // namespace
@@ -118,24 +118,24 @@ std::span<RowIndex> Picker::pick_by_value(Segments segments, std::span<const Str
 
 std::span<const RowIndex> Picker::pick_near(Segments segments, std::span<const Stretch> stretches,
                                             PickWay way) {
-  const bool has_keys = codes_->keyed[stretches[0].feature];
+  const CodedColumn* keyed = codes_->keyed[stretches[0].feature];
   if (way != PickWay::kCodes) {
-    return way == PickWay::kKeys && has_keys ? pick_by_keys(segments, stretches)
-                                             : pick_by_value(segments, stretches);
+    const bool by_keys = keyed && (way == PickWay::kKeys || keyed->remainders);
+    return by_keys ? pick_by_keys(segments, stretches) : pick_by_value(segments, stretches);
   }
   // Two ranges of codes take in all that lies between their stretches.
   const Segment rows = pick_lane(stretches[0].column);
-  return has_keys && stretches.size() > 2 ? pick_by_keys({&rows, 1}, stretches) : rows.list();
+  return keyed && stretches.size() > 2 ? pick_by_keys({&rows, 1}, stretches) : rows.list();
 }
 
-void Picker::read_values(std::span<const RowIndex> near, FeatureIndex feature) {
+void Picker::read_values(std::span<const RowIndex> near, const CodedColumn& coded) {
   double* read = values_.reserve(near.size());
-  const SeatedValues column = shard_->values(feature);
+  const SeatedValues column = shard_->values(coded.feature);
   const bool far = column.by_row.stride != 1 ||
                    CostModel::fetches_ahead(shard_->columns.rows() * sizeof(GradientPair));
-  column.visit([=](const auto values) {
+  coded.visit(column, [=](const auto& values) {
     for_each_fetched(
-        near.size(), far, [=](size_t i) { return &values[near[i]]; },
+        values, near.size(), far, [=](size_t i) { return near[i]; },
         [=](size_t i, auto value) { read[i] = value; });
   });
   while (all_places_.size() < near.size()) all_places_.push_back(all_places_.size());
@@ -147,10 +147,10 @@ std::span<ValueSum> Picker::gather(std::span<const RowIndex> near, const Stretch
   const size_t count = partition_kernels().pick({{{values, true}}}, stretch.values, stretch.values,
                                                 all_places_.data(), near.size(), places);
   ValueSum* sums = gathered_.reserve(count);
-  const GradientPair* gradients = shard_->tree.gradients;
+  const Seated<GradientPair> gradients{shard_->tree.gradients, 1};
   const bool far = CostModel::fetches_ahead(shard_->columns.rows() * sizeof(GradientPair));
   for_each_fetched(
-      count, far, [=](size_t i) { return gradients + near[places[i]]; },
+      gradients, count, far, [=](size_t i) { return near[places[i]]; },
       [=](size_t i, const GradientPair& pair) { sums[i] = {values[places[i]], pair.g, pair.h}; });
   return {sums, count};
 }

@@ -11,13 +11,14 @@ from numpy.typing import NDArray
 from .. import _core
 from .._basics.limits import MAX_ROWS
 from .._basics.notices import warn
-from .._basics.process import ForkSafeLock
+from .._basics.process import ForkSafeLock, cached_property
 from .dense import is_table
 from .doubts import Doubt, odd_dates
 from .features import Cells, Features
 from .read import checked_types, read_features, read_for_model, retyped
 from .scalars import as_marker
 from .schema import Schema
+from .shrinkable import Shrinkable
 from .store import Store
 from .targets import Floats, Targets
 from .text_checks import complaint
@@ -31,11 +32,16 @@ class TrainingSet:
     """The rows of non-zero weight, prepared. `kept` has their indices, or is None for all rows."""
 
     schema: Schema
-    table: _core.Table
+    cells: Cells
     columns: _core.Columns
     targets: Targets
     kept: NDArray[np.intp] | None
-    ranks: Ranks = field(default_factory=dict)  # `columns` has these, where `table` has codes
+    ranks: Ranks = field(default_factory=dict)  # `columns` has these, where `cells` has codes
+
+    @cached_property
+    def table(self) -> _core.Table:
+        """For those who read it in every round. While it lives, the cells cannot shrink."""
+        return self.cells.table()
 
     @property
     def base_margin(self) -> Floats | None:
@@ -169,13 +175,15 @@ class Dataset:
                 self._prepared = None  # frees the old columns before the new ones are made
             features, full = _for_training(source, kept, schema)
             cells = features.recoded(full, reuse=kept is not None)
-            table = cells.table()
             counts = [0 if at in ranks else count for at, count in enumerate(full.level_counts)]
-            searched = _ranked(cells, ranks, source.store) or table
-            columns = _core.Columns(searched, counts, context, source.store.allocator())
-            result = TrainingSet(full, table, columns, targets, kept, ranks)
+            searched = _ranked(cells, ranks, source.store)
+            if isinstance(searched, Shrinkable):
+                columns = _core.Columns.of_copy(searched.copy, counts, context)
+            else:
+                columns = _core.Columns(searched.table(), counts, context, source.store.allocator())
+            result = TrainingSet(full, cells, columns, targets, kept, ranks)
             self._prepared = source, schema, result
-            return result
+            return replace(result)  # whose table goes with it
 
 
 def as_table(
@@ -222,14 +230,14 @@ def as_cells(
     return read_for_model(data, schema, marker, validate=validate, doubts=doubts)
 
 
-def _ranked(cells: Cells, ranks: Ranks, store: Store) -> _core.Table | None:
-    """A table with ranks in place of codes, unless they are the same."""
+def _ranked(cells: Cells, ranks: Ranks, store: Store) -> Cells:
+    """The cells with ranks in place of codes."""
     features = [feature for feature, its in ranks.items() if its != tuple(range(len(its)))]
     columns = (
         np.array([*ranks[feature], np.nan])[np.nan_to_num(codes, nan=-1).astype(np.intp)]
         for feature, codes in zip(features, cells.columns(features), strict=True)
     )
-    return cells.replaced(features, columns, reuse=False, store=store).table() if features else None
+    return cells.replaced(features, columns, reuse=False, store=store) if features else cells
 
 
 def _for_training(

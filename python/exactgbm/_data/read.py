@@ -19,6 +19,7 @@ from .frames import Frame, as_frame
 from .names import checked_names, describe, locate
 from .scalars import Kind
 from .schema import NUMBER, FeatureType, Schema
+from .shrinkable import Shrinkable
 from .sparse import Sparse, is_sparse
 
 _NUMERIC_TYPES = ("q", "float", "int", "i")
@@ -224,6 +225,10 @@ def _read(
             pairs = zip(listed, cells.columns(listed), strict=True)
             codes = (finish(feature, Column(values)).values for feature, values in pairs)
             cells = cells.replaced(listed, codes, reuse=False)
+    elif (
+        use is _Use.COPY and not listed and _can_borrow(source, schema) and Shrinkable.suits(source)
+    ):
+        cells = Shrinkable(source, nthread)
     elif isinstance(source, np.ndarray):
         cells = Dense.from_array(source, schema.missing, nthread)
         for feature in range(schema.features) if may_round(np.asarray(source)) else listed:

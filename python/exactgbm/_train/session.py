@@ -152,8 +152,9 @@ class Session:
         self._configure(params)
 
         self._trainer = _core.Trainer(rows.columns, self.context, place.row_ranges if place else [])
-        self.kept_margins = model.start_margins(rows.table.rows, rows.base_margin)
-        model.forest.add_margins(rows.table, self.kept_margins, 0, len(model.forest), self.context)
+        self.kept_margins = model.start_margins(rows.cells.rows, rows.base_margin)
+        if trees := len(model.forest):
+            model.forest.add_margins(rows.cells.table(), self.kept_margins, 0, trees, self.context)
         self._with_weightless: RunningMargins | None = None
         model.saw_absent_zeros |= getattr(self._features.cells, "absent", None) == 0
         self.state.start_growing(model)

@@ -42,6 +42,25 @@ def test_training_needs_a_few_bytes_a_cell(search, way, least, most):
     assert least < float(child.stdout) < most
 
 
+def print_bytes_a_cell_of_a_large_copy():
+    x = np.random.default_rng(0).standard_normal((1_000_000, 28), dtype=np.float32)
+    y = x[:, 0] * x[:, 1] + x[:, 2] > 0
+    egb.train({}, egb.DMatrix(x[:100], y[:100]), 1)
+    before = process_status("VmRSS")
+    matrix = egb.DMatrix(x, y, nthread=2)
+    egb.train({"objective": "binary:logistic", "nthread": 2}, matrix, 5)
+    print(*((process_status(key) - before) * 1024 / x.size for key in ("VmHWM", "VmRSS")))
+
+
+@pytest.mark.linux
+def test_a_large_copy_shrinks_to_two_bytes_a_cell_beside_its_codes_and_keys():
+    child = run_alone(print_bytes_a_cell_of_a_large_copy)
+    assert child.returncode == 0, child.stderr
+    peak, afterwards = map(float, child.stdout.split())
+    assert 6 < peak < 8.3
+    assert 5 < afterwards < 6
+
+
 def print_peak_bytes_a_cell_on_noise(threads):
     random = np.random.default_rng(0)
     x = random.standard_normal((2 * ROWS, FEATURES), dtype=np.float32)
