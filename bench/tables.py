@@ -79,7 +79,7 @@ def ten_classes(rows: int) -> Arrays:
 def sorted_columns(rows: int) -> Arrays:
     """Like a time series: half of the columns drift upwards, and the first is in order."""
     x, y = binary(rows)
-    order = np.argsort(x[:, 0])
+    order = np.argsort(x[:, 0], kind="stable")
     x = x[order]
     x[:, 14:] = x[:, :1] + 0.05 * x[:, 14:]
     return x, y[order]

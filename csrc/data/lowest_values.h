@@ -39,8 +39,8 @@ class LowestValues {
 
   RisingValues by_key_;
   int key_shift_ = 0;
-  std::vector<Gap>
-      gaps_;  // ascending: those that take up half of their keys' range, or follow zero
+  // Ascending: those that take up half of their keys' range, or follow zero.
+  std::vector<Gap> gaps_;
   // By code: whether the next that has any values, from this one on, has only one.
   std::vector<bool> leads_to_one_;
 };

@@ -62,7 +62,7 @@ GradientPair TreeRows::list_sampled_rows(NodeRows& root, const TreeRules& rules)
   }
   const double rate = rules.params().samples_by_gradient() ? 1 : rules.params().subsample;
   std::vector<GradientPair> sums(partition_.blocks());
-  shard_.pool.run(sums.size(), [&](size_t block, int thread) {
+  shard_.pool.run(sums.size(), [&](size_t block, int) {
     const RowIndex begin = partition_.block_begin(block), end = partition_.block_begin(block + 1);
     RowIndex *rows = partition_.block_room(block), *resting = resting_room_.data() + begin;
     const size_t count =
@@ -77,7 +77,7 @@ GradientPair TreeRows::list_sampled_rows(NodeRows& root, const TreeRules& rules)
     }
     for (; i < count; ++i) own[0] += tree_.gradients[rows[i]];
     sums[block] = own[0] + own[1] + own[2] + own[3];
-    if (has_keys_) root.segments[block].mask(resting_dividers_[thread].spare());
+    if (has_keys_) root.segments[block].mask();
   });
   return std::accumulate(sums.begin(), sums.end(), GradientPair{});
 }

@@ -26,8 +26,7 @@ struct KeyedList {
     return {places, key_kernels().find_keys(keys, rows.size(), {key, key}, {key, key}, places)};
   }
   int outermost(Interval within, bool highest) const {
-    const Interval found = key_kernels().occupied(keys, rows.size(), within);
-    return found.first > found.last ? -1 : static_cast<int>(highest ? found.last : found.first);
+    return key_kernels().outermost(keys, rows.size(), within, highest);
   }
   void send(uint32_t place, bool right) const { keys[place] = right ? kRightKey : keys[place]; }
 };

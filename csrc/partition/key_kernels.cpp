@@ -113,17 +113,16 @@ size_t find(const Item* items, size_t count, Interval a, Interval b, uint32_t* p
   return found;
 }
 
-// In bytes, keys outside the interval wrap round to beyond its width.
-Interval occupied(const uint8_t* keys, size_t count, Interval within) {
-  const uint8_t first = within.first, last = within.last;
-  uint8_t from_first = 255, from_last = 255;
+// Flipping its bits makes the highest key the lowest. In bytes, keys outside the interval then wrap
+// round to beyond its width.
+int outermost(const uint8_t* keys, size_t count, Interval within, bool highest) {
+  const uint8_t flip = highest ? 255 : 0, start = (highest ? within.last : within.first) ^ flip;
+  uint8_t least = 255;
   for (size_t i = 0; i < count; ++i) {
-    const uint8_t above = keys[i] - first, below = last - keys[i];
-    from_first = above < from_first ? above : from_first;
-    from_last = below < from_last ? below : from_last;
+    const uint8_t distance = (keys[i] ^ flip) - start;
+    least = distance < least ? distance : least;
   }
-  if (from_first > last - first) return {1, 0};
-  return {within.first + from_first, within.last - from_last};
+  return least > within.last - within.first ? -1 : (start + least) ^ flip;
 }
 
 size_t divide(const uint8_t* keys, Interval a, Interval b, RowIndex* rows, size_t count,
@@ -150,6 +149,6 @@ size_t divide(const uint8_t* keys, Interval a, Interval b, RowIndex* rows, size_
 
 }  // namespace
 
-const KeyKernels kKeyKernels = {gather, pick, find<uint8_t>, find<uint32_t>, occupied, divide};
+const KeyKernels kKeyKernels = {gather, pick, find<uint8_t>, find<uint32_t>, outermost, divide};
 
 }  // namespace exactgbm::EXACTGBM_TARGET

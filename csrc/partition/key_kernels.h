@@ -30,8 +30,8 @@ struct KeyKernels {
   // Both list the places of the items that lie in either interval, and count them.
   size_t (*find_keys)(const uint8_t* keys, size_t count, Interval a, Interval b, uint32_t* places);
   size_t (*find_bins)(const uint32_t* bins, size_t count, Interval a, Interval b, uint32_t* places);
-  // The lowest and highest of the keys inside an interval; `first` > `last` if there are none.
-  Interval (*occupied)(const uint8_t* keys, size_t count, Interval within);
+  // The highest or the lowest of the keys inside an interval, or -1 if there are none.
+  int (*outermost)(const uint8_t* keys, size_t count, Interval within, bool highest);
   // Moves the rows whose key lies in either interval to the front, and counts them. Both sides keep
   // their order. `spare` has room for `count` rows.
   size_t (*divide)(const uint8_t* keys, Interval a, Interval b, RowIndex* rows, size_t count,

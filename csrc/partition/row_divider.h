@@ -32,8 +32,6 @@ class alignas(kCacheLine) RowDivider {
 
   // The children take over the segment's room.
   DividedSegment divide(Segment rows, const RowTest& test, Seats seats);
-  // Scratch memory that is free between divisions.
-  Buffer<RowIndex>& spare() { return right_rows_; }
 
  private:
   Division divide_by_value(std::span<RowIndex> rows, SeatedValues values, const RowTest& test);

@@ -54,13 +54,13 @@ Segment Segment::of_masks(std::span<RowIndex> room, std::span<const RowMask> mas
   return {room, masks.size()};
 }
 
-void Segment::mask(Buffer<RowIndex>& spare) {
+void Segment::mask() {
   if (is_masked() || rows_ == 0) return;
   const size_t most = masks_spanning(room_[0], room_[rows_ - 1]);
   if (!is_worth_masking(rows_, most)) return;
-  RowMask* made = reinterpret_cast<RowMask*>(spare.reserve(most * kPlacesPerMask));
-  masks_ = mask_kernels().make(room_, rows_, made);
-  std::memcpy(room_, made, masks_ * sizeof(RowMask));
+  const Buffer<RowMask> made(most, Pages::kSmall);
+  masks_ = mask_kernels().make(room_, rows_, made.data());
+  std::memcpy(room_, made.data(), masks_ * sizeof(RowMask));
 }
 
 void Segment::unmask(Buffer<RowIndex>& spare) {

@@ -35,7 +35,7 @@ class Segment {
   std::span<const RowMask> masks() const { return {reinterpret_cast<RowMask*>(room_), masks_}; }
 
   // Both change the form in place. The first does so only if that pays.
-  void mask(Buffer<RowIndex>& spare);
+  void mask();
   void unmask(Buffer<RowIndex>& spare);
 
   // Takes this many rows off the front, or as few more as whole masks allow. Both pieces can then

@@ -150,7 +150,7 @@ TEST(KeyDivider, AgreesWithDividingByValues) {
       const Division plain = partition_kernels().divide(values, cut, missing_left, expected.data(),
                                                         rows.size(), spare.data());
       Segment segment(rows);
-      segment.mask(scratch);
+      segment.mask();
       masked += segment.is_masked();
       const auto [keyed, left, right] =
           *divider.divide({*codes.keyed[feature], values, cut, missing_left}, segment, scratch);

@@ -15,7 +15,7 @@ TEST(Segment, HasTheSameRowsInEitherForm) {
       const std::vector<RowIndex> expected = some_rows(9000, spacing, 3);
       std::vector<RowIndex> room = expected;
       Segment segment(room);
-      segment.mask(spare);
+      segment.mask();
       // Masks must fit in the room of the list.
       EXPECT_EQ(segment.is_masked(), spacing < 60);
       EXPECT_EQ(rows_of({segment}), expected);
@@ -48,8 +48,8 @@ TEST(RowsPart, PartsHoldEveryRowOnceAndAreNearlyEqual) {
     std::vector<RowIndex> room = expected;
     const std::span<RowIndex> all(room);
     NodeRows node{{all.first(700), all.subspan(700, 0), all.subspan(700, 301), all.subspan(1001)}};
-    node.segments[0].mask(spare);
-    node.segments[3].mask(spare);
+    node.segments[0].mask();
+    node.segments[3].mask();
     node.add_up();
     ASSERT_EQ(node.masked.rows, expected.size() - 301);
     for (size_t parts : {1, 2, 7, 200, 4000}) {
