@@ -290,6 +290,9 @@ inline constexpr double kCodePickCost = 1.1, kFarCodePickCost = 3, kLaneCost = 0
 inline constexpr double kNearRowCost = 0.8;
 // The same for each mask, in a table that fits in the cache or not.
 inline constexpr double kMaskCost = 2, kFarMaskCost = 4;
+// Nanoseconds for each row that a key picks in vain. That saved 5% on near-duplicate columns, and
+// 12 did alike.
+inline constexpr double kStrayCost = 5;
 // Nanoseconds for each row that is picked, in a table that fits in the cache or not, and for each
 // stretch. Timed in the roots of a million rows, a row took 15 to 45.
 inline constexpr double kSiftCost = 6, kFarSiftCost = 20, kStretchCost = 150;

@@ -29,7 +29,8 @@ double pick_time(PickSize size, PickWay way, size_t cache_bytes) {
   const bool close_together = kMostKeySpacing * size.node_rows > size.table_rows;
   const double row = close_together ? kClosePickCost : cached ? kPickCost : kFarPickCost;
   const double mask = cached ? kMaskCost : kFarMaskCost;
-  return size.columns * ((size.node_rows - size.masked_rows) * row + size.masks * mask);
+  return size.columns * ((size.node_rows - size.masked_rows) * row + size.masks * mask) +
+         size.node_rows * size.strays * kStrayCost;
 }
 
 size_t most_parts(size_t rows, int threads) {

@@ -29,7 +29,8 @@ enum class PickWay { kValues, kKeys, kCodes, kNearRows };
 struct PickSize {
   size_t node_rows, table_rows, columns;
   size_t masked_rows = 0, masks = 0;
-  double gaps = 0;  // the shares of the rows that ranges of codes would pick needlessly, added up
+  // The shares of the rows that ranges of codes, and that keys, would pick needlessly, added up.
+  double gaps = 0, strays = 0;
 };
 
 // The rows in the stretches of a node, and of its batch.

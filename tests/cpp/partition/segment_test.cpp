@@ -43,7 +43,6 @@ TEST(Segment, HoldsARangeThatStartsAndEndsAnywhere) {
 TEST(RowsPart, PartsHoldEveryRowOnceAndAreNearlyEqual) {
   const ForcedChoice masking(Choice::kMaskRows, true);
   const std::vector<RowIndex> expected = some_rows(7000, 2.5, 4);
-  Buffer<RowIndex> spare;
   for_each_simd([&] {
     std::vector<RowIndex> room = expected;
     const std::span<RowIndex> all(room);
