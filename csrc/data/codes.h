@@ -81,8 +81,8 @@ struct Panel {
 // A histogram has room for whole vectors of bins, and then one bin for missing values.
 inline uint32_t padded_bins(uint32_t bins) { return (bins + 7) / 8 * 8; }
 inline uint32_t missing_bin(uint32_t bins) { return padded_bins(bins); }
-inline uint32_t pairs_for(uint32_t bins, bool many_valued) {
-  return many_valued ? 2 * missing_bin(bins) + 2 : missing_bin(bins) + 2;
+inline uint32_t pairs_for(uint32_t bins, bool two_pairs) {
+  return two_pairs ? 2 * missing_bin(bins) + 2 : missing_bin(bins) + 2;
 }
 
 struct Codes {

@@ -49,14 +49,15 @@ int exponent_of(double rounded_sum, std::span<const GradientPair> pairs,
 GradientGrid move_onto_grid(std::span<GradientPair> pairs, double lambda, ThreadPool& pool,
                             Peers& peers, const GradientSeater* seater) {
   const GridKernels& kernels = grid_kernels();
-  std::vector<GradientPair> parts(pairs.size() / kRowsPerTask + 1);
+  std::vector<Magnitudes> magnitudes(pairs.size() / kRowsPerTask + 1);
   pool.run_ranges(pairs.size(), kRowsPerTask, [&](size_t begin, size_t end, int) {
-    parts[begin / kRowsPerTask] = kernels.sum_magnitudes(&pairs[begin], end - begin);
+    magnitudes[begin / kRowsPerTask] = kernels.sum_magnitudes(&pairs[begin], end - begin);
   });
-  double sums[2] = {};
-  for (const GradientPair& part : parts) {
-    sums[0] += part.g;
-    sums[1] += part.h;
+  double sums[3] = {};
+  for (const Magnitudes& part : magnitudes) {
+    sums[0] += part.sum.g;
+    sums[1] += part.sum.h;
+    sums[2] += part.any_h_not_one;
   }
   peers.sum(sums);
   if (!std::isfinite(2 * sums[0]) || !std::isfinite(2 * sums[1])) refuse_non_finite(pairs);
@@ -71,6 +72,8 @@ GradientGrid move_onto_grid(std::span<GradientPair> pairs, double lambda, Thread
   ++grid.h_exponent;
 
   const GradientPair scale{std::ldexp(1, -grid.g_exponent), std::ldexp(1, -grid.h_exponent)};
+  if (sums[2] == 0 && scale.h >= grid.unit.h) grid.common_h = scale.h;
+  std::vector<GradientPair> parts(seater ? seater->seating.bays() : magnitudes.size());
   std::atomic<bool> negative = false;
   const auto round = [&](size_t part, size_t begin, size_t count, GradientPair* to) {
     const RoundedPairs rounded =
@@ -80,7 +83,6 @@ GradientGrid move_onto_grid(std::span<GradientPair> pairs, double lambda, Thread
   };
   if (seater) {
     const Seating& seating = seater->seating;
-    parts.resize(seating.bays());
     const Loan<GradientPair> spares(seater->arena, seater->threads * seating.most_bay_rows());
     pool.run_on(seater->threads, seating.bays(), [&](size_t bay, int thread) {
       GradientPair* spare = spares.data() + thread * seating.most_bay_rows();

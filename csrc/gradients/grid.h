@@ -20,6 +20,7 @@ struct GradientGrid {
   GradientPair unit{};
   GradientPair total{};         // on this shard, unless an h is negative
   bool any_negative_h = false;  // on this shard; such rows are left out of the tree
+  double common_h = 0;          // unless 0: the stored h of all rows, whose true h is 1
   // See row_counts.h. At most one of them is not 0.
   double row_h = 0, count_modulus = 0;
 

@@ -17,14 +17,25 @@ Vector repeat(GradientPair pair) {
   return vector;
 }
 
-GradientPair sum_magnitudes(const GradientPair* pairs, size_t count) {
+Magnitudes sum_magnitudes(const GradientPair* pairs, size_t count) {
   Doubles sums{};
-  size_t i = 0;
-  for (; i + kPairs <= count; i += kPairs) sums += Doubles(load<Int64s>(pairs + i) & INT64_MAX);
-  GradientPair sum{};
-  for (; i < count; ++i) sum += {__builtin_fabs(pairs[i].g), __builtin_fabs(pairs[i].h)};
-  for (int lane = 0; lane < kLanes; lane += 2) sum += {sums[lane], sums[lane + 1]};
-  return sum;
+  Int64s unlike_one{};
+  const size_t whole = count - count % kPairs;
+  for (size_t i = 0; i < whole; i += kPairs) {
+    const auto bits = load<Int64s>(pairs + i);
+    sums += Doubles(bits & INT64_MAX);
+    unlike_one |= bits ^ Int64s(broadcast(1));
+  }
+  Magnitudes all{};
+  for (size_t i = whole; i < count; ++i) {
+    all.sum += {__builtin_fabs(pairs[i].g), __builtin_fabs(pairs[i].h)};
+    all.any_h_not_one |= pairs[i].h != 1;
+  }
+  for (int lane = 0; lane < kLanes; lane += 2) {
+    all.sum += {sums[lane], sums[lane + 1]};
+    all.any_h_not_one |= unlike_one[lane + 1] != 0;
+  }
+  return all;
 }
 
 template <class Vector>

@@ -88,7 +88,8 @@ void TreeRows::start(GrowingNode& root, TreeRules& rules, const GradientPair* gr
            gradients,
            rules.params().monotone_constraints,
            rules.tree_features(),
-           seater_ ? seater_->seating.seats() : Seats{}};
+           seater_ ? seater_->seating.seats() : Seats{},
+           rules.grid().common_h};
   some_rest_ = rules.params().subsample < 1 || rules.grid().any_negative_h;
   partition_.begin_tree();
   NodeRows& rows = root.own_rows;

@@ -26,6 +26,7 @@ struct CurrentTree {
   std::span<const int> directions{};        // the monotone constraints, if any
   FeatureSet features{};                    // that any node may use
   Seats seats{};
+  double common_h = 0;  // as in GradientGrid
 };
 
 // What a search may see of this worker's rows, and the threads that it may use.

@@ -32,6 +32,8 @@ enum class Choice {
   kLargeBatch,     // of nodes to split together
   kSplitAhead,     // before it is a node's turn?
   kFineBins,
+  kCodeWidths,            // in the H of a bin, and not give it two pairs?
+  kDropWidthCode,         // in a refill, since it is too coarse?
   kLopsided,              // give the smaller child bins of its own?
   kMeasureRanges,         // of its codes, before they are chosen?
   kRefill,                // fill a loosely bounded node again?

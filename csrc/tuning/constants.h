@@ -208,9 +208,9 @@ inline constexpr double kLeastFineness = 0.5;  // 1 took up to 5% longer
 // 32. On 1M rows 8 took 15% longer than 16, and 32 saved 2% but took 4 MB more.
 inline constexpr double kMostFineness = 32, kMostLargeFineness = 16;
 inline constexpr uint32_t kLeastBins = 16;  // 8 made deep trees up to 5% slower
-// The nanoseconds of refinement at which one more bin stops paying for itself. At 1.5, deep trees
-// took 4% longer, and at 3 another 4%.
-inline constexpr double kBinCost = 1;
+// The nanoseconds of refinement at which one more bin stops paying for itself. At 1, small tables
+// took 2% longer, and at 3 deep trees took a tenth longer.
+inline constexpr double kBinCost = 0.6;
 // The same for each row of the node, since a larger histogram makes every add slower. At 0 a
 // million rows took 8% longer; at 0.15 pure noise took half as long again.
 inline constexpr double kRowCost = 0.015;
@@ -238,6 +238,10 @@ inline constexpr double kRefillRowsPerRoot = 16, kRefillLeastRows = 32;
 // A refill must leave less open even where the centre was right, so its bins are finer. 1 did as
 // well, and 2.5 took 5% longer.
 inline constexpr double kRefillFineness = 1.5;
+// Coded widths are rounded up, by about 8% in a root of this many rows.
+inline constexpr size_t kMostWidthCodedRows = 4'000'000;
+// A row's width should be this many units. With none, labels without noise took ten times as long.
+inline constexpr double kLeastWidthUnits = 8;
 // A family is lopsided below this many adds for each of the parent's pairs. With 0, 1 and 3, eight
 // cases took 1.06, 1.01 and 1 times as long; 6 did no better.
 inline constexpr size_t kLopsidedAddsPerPair = 3;

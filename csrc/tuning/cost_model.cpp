@@ -254,6 +254,14 @@ bool CostModel::measures_ranges(size_t panel_rows, int threads) {
   return decide(Choice::kMeasureRanges, panel_rows * waiting * waiting <= kMostMeasuredRows);
 }
 
+bool CostModel::codes_widths(size_t rows) {
+  return decide(Choice::kCodeWidths, rows <= kMostWidthCodedRows);
+}
+
+bool CostModel::is_blurred(double units_per_row) {
+  return decide(Choice::kDropWidthCode, units_per_row < kLeastWidthUnits);
+}
+
 bool CostModel::refills(size_t rows, size_t columns, double refinement_time) {
   const double adds =
       (rows + kRefillRowsPerRoot * std::sqrt(rows) + kRefillLeastRows) * (columns + kAddsPerRow);

@@ -139,6 +139,10 @@ class CostModel {
   bool is_lopsided(size_t adds, size_t parent_pairs) const;
   // Whether such a child's codes are read first, for their range, while the other threads wait.
   static bool measures_ranges(size_t panel_rows, int threads);
+  // Joint. Whether a node whose rows all have the same h gets a WidthCode.
+  static bool codes_widths(size_t rows);
+  // Joint. Whether its coded widths are too coarse.
+  static bool is_blurred(double units_per_row);
   // Joint. Whether a node is filled again, with a new centre and finer bins.
   static bool refills(size_t rows, size_t columns, double refinement_time);
   // Joint. Whether a waiting node loses its histogram.

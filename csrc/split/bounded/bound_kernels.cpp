@@ -6,8 +6,9 @@
 //
 //   H0 <= H_L <= H0 + H(bin),    U- <= G_L - G0 - centre * (H_L - H0) <= U+,
 //
-// of which only the part that leaves each child least_h counts. The score is convex in (G_L, H_L),
-// so it is highest at one of the four corners.
+// which a width that is too large (width_code.h) only widens. Of it only the part that leaves each
+// child least_h counts. The score is convex in (G_L, H_L), so it is highest at one of the four
+// corners.
 //
 // A ridge-only score is D^2 / (a b), and needs less work. D is linear, so its range over the box
 // is a middle and a radius. And a b is concave in H_L, so it is least on one of the two sides.
@@ -113,17 +114,18 @@ double highest_of(Doubles x) {
 
 struct Bins {
   Doubles g, h;
-  Doubles g_apart, h_apart;  // the first pair less the second
+  Doubles u_width;  // U+ - U-
 };
 
-template <bool kManyValued>
-EXACTGBM_INLINE Bins load_bins(const GradientPair* pairs, uint32_t bin) {
-  const GradientPair* pair = pairs + (kManyValued ? 2 * bin : bin);
+template <bool kTwoPairs>
+EXACTGBM_INLINE Bins load_bins(const GradientPair* pairs, uint32_t bin, double centre,
+                               WidthCode widths) {
+  const GradientPair* pair = pairs + (kTwoPairs ? 2 * bin : bin);
   const Doubles a = load(pair), b = load(pair + kLanes / 2);
-  if (!kManyValued) return {evens(a, b), odds(a, b), Doubles{}, Doubles{}};
+  if (!kTwoPairs) return {evens(a, b), widths.h_in(odds(a, b)), widths.width_in(odds(a, b))};
   const Doubles c = load(pair + kLanes), d = load(pair + 3 * kLanes / 2);
   const auto [up_g, up_h, down_g, down_h] = deal(a, b, c, d);
-  return {up_g + down_g, up_h + down_h, up_g - down_g, up_h - down_h};
+  return {up_g + down_g, up_h + down_h, (up_g - down_g) - centre * (up_h - down_h)};
 }
 
 // The highest H_L that leaves the right child least_h.
@@ -148,22 +150,23 @@ struct Occupied {
 
 // Adds up `count` bins from `first` on. Adding and scoring in one loop took half as long again,
 // since the processor cannot look past so long a chain of steps.
-template <bool kManyValued>
+template <bool kManyValued, bool kTwoPairs>
 EXACTGBM_INLINE Occupied add_up(const BinScan& job, uint32_t first, uint32_t count, Sums sums) {
   const GradientPair* pairs = job.pairs;
   const double centre = job.centre;
+  const WidthCode widths = job.widths;
   Doubles g = broadcast(job.around.before.g), h = broadcast(job.around.before.h);
   store(sums.g - kLanes, g);
   store(sums.h - kLanes, h);
   uint32_t lowest = 0, highest = 0;  // of the occupied vectors: the first bin, above a bit a lane
   for (uint32_t bin = 0; bin < count; bin += kLanes) {
-    const Bins bins = load_bins<kManyValued>(pairs, first + bin);
+    const Bins bins = load_bins<kTwoPairs>(pairs, first + bin, centre, widths);
     const Doubles own_g = running_sums(bins.g), own_h = running_sums(bins.h);
     store(sums.g + bin, g + own_g);
     store(sums.h + bin, h + own_h);
     g += broadcast(own_g[kLanes - 1]);
     h += broadcast(own_h[kLanes - 1]);
-    if (kManyValued) store(sums.u_width + bin, bins.g_apart - centre * bins.h_apart);
+    if (kManyValued) store(sums.u_width + bin, bins.u_width);
     const unsigned occupied = at_least(Doubles{}, bins.h) ^ ((1u << kLanes) - 1);
     highest = occupied ? (first + bin) << 8 | occupied : highest;
     lowest = lowest ? lowest : highest;
@@ -327,7 +330,9 @@ ScanResult scan_bins(const BinScan& job, double cutoff, double* room, LiveBin* l
   const uint32_t first = job.begin / kLanes * kLanes;
   const uint32_t count = (job.end - first + kLanes - 1) / kLanes * kLanes;
   const Sums sums(room, count);
-  const Occupied occupied = add_up<kManyValued>(job, first, count, sums);
+  const Occupied occupied = kManyValued && job.has_two_pairs()
+                                ? add_up<true, true>(job, first, count, sums)
+                                : add_up<kManyValued, false>(job, first, count, sums);
   Scores best{broadcast(Scorer::kNone), broadcast(Scorer::kNone)};
   best = score_bins<Scorer, false>(job, count, sums, best);
   if (job.around.missing.h > 0) best = score_bins<Scorer, true>(job, count, sums, best);
@@ -360,13 +365,27 @@ void add_up_pairs(const GradientPair* pairs, uint32_t groups, GradientPair* sums
   }
 }
 
+void add_up_coded(const GradientPair* pairs, uint32_t groups, GradientPair* sums) {
+  for (size_t group = 0; group < groups; ++group) {
+    Doubles all = load(pairs + kGroupBins * group);
+#pragma GCC unroll 8
+    for (size_t bin = kLanes / 2; bin < kGroupBins; bin += kLanes / 2)
+      all += load(pairs + kGroupBins * group + bin);
+    store(sums + group, sum_of_pairs(all));
+  }
+}
+
 // A bin that holds one value cannot be parted, so it counts as one row.
-void add_up_values(const GradientPair* pairs, uint32_t groups, double centre, GradientPair* sums) {
+void add_up_values(const GradientPair* pairs, uint32_t groups, double centre, WidthCode widths,
+                   GradientPair* sums) {
+  Int64s is_h{};
+  for (int lane = 1; lane < kLanes; lane += 2) is_h[lane] = -1;
   for (size_t group = 0; group < groups; ++group) {
     Doubles all{}, down{};
 #pragma GCC unroll 8
     for (size_t bin = 0; bin < kGroupBins; bin += kLanes / 2) {
-      const Doubles bins = load(pairs + kGroupBins * group + bin);
+      const Doubles coded = load(pairs + kGroupBins * group + bin),
+                    bins = is_h ? widths.h_in(coded) : coded;
       all += bins;
       down += twice<0>(bins) < centre * twice<1>(bins) ? bins : Doubles{};
     }
@@ -379,8 +398,9 @@ void add_up_values(const GradientPair* pairs, uint32_t groups, double centre, Gr
 void add_groups(const BinScan& job, GradientPair* sums) {
   const uint32_t first = job.begin / kGroupBins;
   const uint32_t groups = (job.end + kGroupBins - 1) / kGroupBins - first;
-  if (job.many_valued) return add_up_pairs(job.pairs + 2 * kGroupBins * first, groups, sums);
-  add_up_values(job.pairs + kGroupBins * first, groups, job.centre, sums);
+  if (job.has_two_pairs()) return add_up_pairs(job.pairs + 2 * kGroupBins * first, groups, sums);
+  if (job.many_valued) return add_up_coded(job.pairs + kGroupBins * first, groups, sums);
+  add_up_values(job.pairs + kGroupBins * first, groups, job.centre, job.widths, sums);
 }
 
 // Comparing every row with every other is quicker than sorting so few, and needs no branch.

@@ -4,6 +4,7 @@
 
 #include "gradients/value_sum.h"
 #include "split/gain.h"
+#include "split/histogram/width_code.h"
 
 namespace exactgbm {
 
@@ -22,6 +23,13 @@ struct BinScan {
   uint32_t begin, end;  // the bins outside are empty, up to the padding
   bool many_valued;
   double centre;
+  WidthCode widths{};
+
+  EXACTGBM_INLINE bool has_two_pairs() const { return many_valued && !widths; }
+  // The scan of this one's groups, whose bins are many-valued even if its own are not.
+  EXACTGBM_INLINE BinScan of_groups(const GradientPair* sums, uint32_t groups) const {
+    return {around, sums, 0, groups, true, centre, many_valued ? widths : WidthCode{}};
+  }
 };
 
 // A bin that may hold the best split, or end with it.
@@ -53,7 +61,7 @@ struct BoundKernels {
   // Lists the bins whose bound reaches the raised cutoff in `live`, which has room for all bins.
   // `room` has scan_room(bins) doubles, counting bins in whole groups of 8.
   ScanResult (*scan)(const BinScan& scan, double cutoff, double* room, LiveBin* live);
-  // Gives each kGroupBins bins two pairs, like a bin of a many-valued column.
+  // Adds up each kGroupBins bins, in the form that `of_groups` scans.
   void (*add_groups)(const BinScan& scan, GradientPair* sums);
   // Scores the cut after each of a few rows, which may come in any order. Returns the best score.
   double (*score_cuts)(const Surroundings& around, const ValueSum* rows, size_t count,

@@ -73,11 +73,10 @@ void BoundedSearch::find_splits(std::span<const Family> families) {
   fill(planner_.plan(families));
   bounder_.find_stretches(nodes_);
 
-  list_loose_nodes();
-  if (!loose_.empty()) {
-    fill(planner_.plan_refills(loose_));
-    bounder_.find_stretches(loose_);
-  }
+  loose_ = nodes_;
+  refill_loose_nodes();
+  std::erase_if(loose_, [&](const SearchNode* node) { return !planner_.is_blurred(*node); });
+  refill_loose_nodes();
 
   refine();
   uncoded_.find_splits(families);
@@ -102,13 +101,16 @@ double BoundedSearch::refinement_time(const OpenNode& open) const {
 }
 
 // Where a node's mean dwarfs its spread, all u share a sign and the boxes grow with the mean.
-void BoundedSearch::list_loose_nodes() {
-  loose_.clear();
-  for (SearchNode* node : nodes_) {
-    const double nanoseconds = refinement_time(bounder_.open(*node));
-    if (CostModel::refills(node->rows, codes_->columns.size(), nanoseconds)) loose_.push_back(node);
-  }
+// Keeps only such nodes in `loose_`.
+void BoundedSearch::refill_loose_nodes() {
+  std::erase_if(loose_, [&](const SearchNode* node) {
+    return !CostModel::refills(node->rows, codes_->columns.size(),
+                               refinement_time(bounder_.open(*node)));
+  });
+  if (loose_.empty()) return;
   stats_.refills += loose_.size();
+  fill(planner_.plan_refills(loose_));
+  bounder_.find_stretches(loose_);
 }
 
 void BoundedSearch::refine() {

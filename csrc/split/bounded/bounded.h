@@ -38,7 +38,7 @@ class BoundedSearch : public Search {
   using Nodes = std::span<SearchNode* const>;
 
   void fill(std::span<const FillJob> jobs);
-  void list_loose_nodes();
+  void refill_loose_nodes();
   void refine();
   void release_spent(std::span<const Family> families);
 

@@ -67,8 +67,13 @@ double Bounder::scan_bins(const SearchNode& node, size_t column, double cutoff, 
   Window& window = histogram.windows[column];
   // Bins with one pair suit any centre.
   const double centre = window.many_valued ? histogram.centre : node.centre();
-  const BinScan job{surroundings(node, column), histogram.pairs_of(column), window.occupied_begin,
-                    window.occupied_end,        window.many_valued,         centre};
+  const BinScan job{surroundings(node, column),
+                    histogram.pairs_of(column),
+                    window.occupied_begin,
+                    window.occupied_end,
+                    window.many_valued,
+                    centre,
+                    histogram.widths};
   const GradientPair missing = job.around.missing;
   double reach = missing.h > 0 ? score_of(node.rule, missing.g, missing.h, 0) : kNoScore;
   cutoff = std::max(cutoff, reach);

@@ -14,14 +14,32 @@ FillPlanner::FillPlanner(const Shard& shard, const Codes& codes, HistogramStore&
       budget_(budget),
       windows_(codes.columns.size()) {}
 
-std::span<const Window> FillPlanner::with_joint_pairs() {
+WidthCode FillPlanner::width_code(size_t rows) const {
+  const double h = shard_.tree.common_h;
+  const bool can = h > 0 && rows <= WidthCode::kMostRows;
+  return can && CostModel::codes_widths(rows) ? WidthCode(h, rows) : WidthCode();
+}
+
+std::span<const Window> FillPlanner::laid_out(WidthCode widths) {
+  for (Window& window : windows_) window.two_pairs = window.many_valued && !widths;
   for (const Lane& lane : codes_.lanes) {
     if (lane.is_bundle()) windows_[lane.first].joint_pairs = lane.joint_pairs;
   }
   return windows_;
 }
 
-std::span<const Window> FillPlanner::whole_windows(size_t rows) {
+void FillPlanner::give_histogram(SearchNode& node, double centre, WidthCode widths) {
+  assert(!node.histogram);
+  node.histogram = store_.take(laid_out(widths), centre);
+  node.histogram->widths = widths;
+}
+
+size_t FillPlanner::fresh_pairs(size_t rows) {
+  choose_whole_windows(rows);
+  return count_pairs(laid_out(width_code(rows)));
+}
+
+void FillPlanner::choose_whole_windows(size_t rows) {
   const double scale = BinBudget::scale_for(rows);
   for (size_t column = 0; column < windows_.size(); ++column) {
     const CodedColumn& coded = codes_.columns[column];
@@ -30,12 +48,10 @@ std::span<const Window> FillPlanner::whole_windows(size_t rows) {
     windows_[column] = fit_window(0, wanted ? coded.codes : 0, 0, coded.many_valued,
                                   coded.many_valued ? budget_.most_bins(column, scale) : 0);
   }
-  return with_joint_pairs();
 }
 
 // Correlated columns squeeze a deep node into few codes, so the bins go to those that it occupies.
-std::span<const Window> FillPlanner::narrowed_windows(const Histogram& histogram, double scale,
-                                                      Bins bins) {
+void FillPlanner::choose_narrowed_windows(const Histogram& histogram, double scale, Bins bins) {
   std::copy_n(histogram.windows.begin(), codes_.thin_columns, windows_.begin());
   for (size_t column = codes_.thin_columns; column < windows_.size(); ++column) {
     const Window& window = histogram.windows[column];
@@ -54,12 +70,10 @@ std::span<const Window> FillPlanner::narrowed_windows(const Histogram& histogram
         fit_window(first, end, bins == Bins::kInherited ? window.shift : 0, window.many_valued,
                    window.many_valued ? budget_.most_bins(column, scale) : 0);
   }
-  return with_joint_pairs();
 }
 
-void FillPlanner::plan_afresh(SearchNode& node, std::span<const Window> windows) {
-  assert(!node.histogram);
-  node.histogram = store_.take(windows, node.centre());
+void FillPlanner::plan_afresh(SearchNode& node, WidthCode widths) {
+  give_histogram(node, node.centre(), widths);
   jobs_.push_back({&node});
 }
 
@@ -92,8 +106,9 @@ void FillPlanner::plan_lopsided(SearchNode& smaller, SearchNode& larger) {
     const bool measures = CostModel::measures_ranges(smaller.rows * codes_.panels.size(),
                                                      shard_.pool.active_threads());
     if (measures) measure_ranges(smaller.own_rows);
-    plan_afresh(smaller, narrowed_windows(*larger.histogram, BinBudget::scale_for(smaller.rows),
-                                          measures ? Bins::kMeasured : Bins::kFresh));
+    choose_narrowed_windows(*larger.histogram, BinBudget::scale_for(smaller.rows),
+                            measures ? Bins::kMeasured : Bins::kFresh);
+    plan_afresh(smaller, width_code(smaller.rows));
   }
   jobs_.push_back({.filled = &larger, .sibling = &smaller});
 }
@@ -104,10 +119,9 @@ void FillPlanner::plan_children(const Family& family) {
   larger.histogram = std::exchange(family.parent->histogram, nullptr);
   const Histogram& inherited = *larger.histogram;
   if (larger.may_split && is_lopsided(family, inherited)) return plan_lopsided(smaller, larger);
-  // With the same centre each row stays in its pair, so that subtraction is exact.
-  const std::span<const Window> windows =
-      narrowed_windows(inherited, BinBudget::scale_for(larger.rows), Bins::kInherited);
-  smaller.histogram = store_.take(windows, inherited.centre);
+  choose_narrowed_windows(inherited, BinBudget::scale_for(larger.rows), Bins::kInherited);
+  // With these each row adds the same to the same pair, so that subtraction is exact.
+  give_histogram(smaller, inherited.centre, inherited.widths);
   jobs_.push_back({&smaller, larger.may_split ? &larger : nullptr});
   if (!larger.may_split) store_.give_back(larger.histogram);
 }
@@ -121,19 +135,34 @@ std::span<const FillJob> FillPlanner::plan(std::span<const Family> families) {
     }
     // This is the root, or the parent's histogram was evicted.
     for (SearchNode* node : {family.smaller, family.larger}) {
-      if (node && node->may_split) plan_afresh(*node, whole_windows(node->rows));
+      if (!node || !node->may_split) continue;
+      choose_whole_windows(node->rows);
+      plan_afresh(*node, width_code(node->rows));
     }
   }
   return jobs_;
 }
 
+// Every dense column that has bins counts each row once.
+bool FillPlanner::is_blurred(const SearchNode& node) const {
+  const Histogram& histogram = *node.histogram;
+  if (!histogram.widths) return false;
+  const auto dense = std::span(histogram.windows).subspan(codes_.thin_columns);
+  const auto window = std::ranges::find_if(dense, &Window::bins);
+  if (window == dense.end()) return false;
+  const double coded =
+      fill_kernels().sum(&histogram.pairs[window->offset], missing_bin(window->bins) + 1).h;
+  return CostModel::is_blurred(histogram.widths.units_in(coded) / node.rows);
+}
+
 std::span<const FillJob> FillPlanner::plan_refills(std::span<SearchNode* const> nodes) {
   jobs_.clear();
   for (SearchNode* node : nodes) {
-    const std::span<const Window> windows =
-        narrowed_windows(*node->histogram, BinBudget::refill_scale_for(node->rows), Bins::kFresh);
+    choose_narrowed_windows(*node->histogram, BinBudget::refill_scale_for(node->rows),
+                            Bins::kFresh);
+    has_met_blur_ |= is_blurred(*node);
     store_.give_back(node->histogram);
-    plan_afresh(*node, windows);
+    plan_afresh(*node, has_met_blur_ ? WidthCode() : width_code(node->rows));
   }
   return jobs_;
 }

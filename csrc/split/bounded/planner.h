@@ -20,18 +20,24 @@ class FillPlanner {
   // The jobs last until the next call of either function.
   std::span<const FillJob> plan(std::span<const Family> families);
   std::span<const FillJob> plan_refills(std::span<SearchNode* const> nodes);
+  // Whether the widths of a node's bins are much enlarged by their code's rounding, as happens on
+  // labels without noise. Once such a node has been refilled, all refills get two pairs a bin.
+  bool is_blurred(const SearchNode& node) const;
   // How many pairs a node gets if it has no histogram to inherit.
-  size_t fresh_pairs(size_t rows) { return count_pairs(whole_windows(rows)); }
+  size_t fresh_pairs(size_t rows);
 
  private:
   // Inherited bins are unions of the old ones, as subtraction needs. Measured ones cover only the
   // codes in `ranges_`.
   enum class Bins { kInherited, kFresh, kMeasured };
 
-  std::span<const Window> with_joint_pairs();
-  std::span<const Window> whole_windows(size_t rows);
-  std::span<const Window> narrowed_windows(const Histogram& histogram, double scale, Bins bins);
-  void plan_afresh(SearchNode& node, std::span<const Window> windows);
+  WidthCode width_code(size_t rows) const;
+  void choose_whole_windows(size_t rows);
+  void choose_narrowed_windows(const Histogram& histogram, double scale, Bins bins);
+  // These three use the windows that were chosen last.
+  std::span<const Window> laid_out(WidthCode widths);
+  void give_histogram(SearchNode& node, double centre, WidthCode widths);
+  void plan_afresh(SearchNode& node, WidthCode widths);
   bool is_lopsided(const Family& family, const Histogram& inherited) const;
   void measure_ranges(const NodeRows& rows);
   void plan_lopsided(SearchNode& smaller, SearchNode& larger);
@@ -44,6 +50,7 @@ class FillPlanner {
   std::vector<Window> windows_;
   std::vector<LaneRanges> ranges_;  // by panel
   std::vector<FillJob> jobs_;
+  bool has_met_blur_ = false;
 };
 
 }  // namespace exactgbm

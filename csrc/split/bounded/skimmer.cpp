@@ -8,8 +8,8 @@ namespace exactgbm {
 namespace {
 
 bool is_empty(const BinScan& job, uint32_t bin) {
-  return (job.many_valued ? job.pairs[2 * bin].h + job.pairs[2 * bin + 1].h : job.pairs[bin].h) ==
-         0;
+  if (job.has_two_pairs()) return job.pairs[2 * bin].h + job.pairs[2 * bin + 1].h == 0;
+  return job.pairs[bin].h == 0;
 }
 
 }  // namespace
@@ -35,8 +35,10 @@ ScanResult Skimmer::scan(const BinScan& job, double cutoff, BinScanner& scanner)
   const uint32_t first = job.begin / kGroupBins, count = padded_bins(job.end) / kGroupBins - first;
   GradientPair* sums = sums_.reserve(2 * padded_bins(count));
   bound_kernels().add_groups(job, sums);
-  std::fill(sums + 2 * count, sums + 2 * padded_bins(count), GradientPair{});
-  ScanResult result = scanner.scan({job.around, sums, 0, count, true, job.centre}, cutoff);
+  const BinScan grouped = job.of_groups(sums, count);
+  const size_t each = grouped.has_two_pairs() ? 2 : 1;
+  std::fill(sums + each * count, sums + each * padded_bins(count), GradientPair{});
+  ScanResult result = scanner.scan(grouped, cutoff);
 
   uint32_t &begin = result.occupied_begin, &end = result.occupied_end;
   begin = (first + begin) * kGroupBins;

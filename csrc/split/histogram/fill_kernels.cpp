@@ -3,6 +3,8 @@
 // row's codes into byte offsets, and then a column costs three steps: load the offset, add, store.
 #include "split/histogram/fill_kernels.h"
 
+#include <type_traits>
+
 #include "runtime/lanes.h"
 #include "runtime/prefetch.h"
 #include "tuning/constants.h"
@@ -68,7 +70,7 @@ EXACTGBM_INLINE Offsets add_if_below(double a, double b, Offsets offsets, Offset
 }
 
 // Calls add(offsets, pair) for each row, with the offsets of kVectors vectors of lanes.
-template <class Offsets, size_t kVectors, class Add>
+template <class Offsets, size_t kVectors, bool kCodesWidths, class Add>
 EXACTGBM_INLINE void for_each_row(const PanelFill& fill, const GradientPair* gradients,
                                   double factor, const RowIndex* rows, size_t count, Add add) {
   constexpr size_t kAtOnce = sizeof(Offsets) / sizeof(uint32_t), kPadded = kVectors * kAtOnce;
@@ -87,6 +89,7 @@ EXACTGBM_INLINE void for_each_row(const PanelFill& fill, const GradientPair* gra
   const uint16_t* codes = fill.codes;
   const size_t stride = fill.stride;
   const double centre = fill.centre;
+  const WidthCode widths = fill.widths;
   struct alignas(64) Prepared {
     uint32_t offsets[kPadded];
   } ring[kRing];
@@ -99,14 +102,16 @@ EXACTGBM_INLINE void for_each_row(const PanelFill& fill, const GradientPair* gra
   };
   const auto prepare = [&](size_t row, size_t slot) __attribute__((always_inline)) {
     const double g = gradients[row].g, middle = centre * gradients[row].h;
-    pairs[slot] = factor * load<Pair>(gradients + row);
+    pairs[slot] =
+        factor * (kCodesWidths ? Pair{g, widths.encode(g - middle)} : load<Pair>(gradients + row));
 #pragma GCC unroll 8
     for (size_t v = 0; v < kVectors; ++v) {
       Offsets code;
       widen(codes + row * stride + v * kAtOnce, code);
       const Offsets bin = (code - first[v]) >> shift[v];
       const Offsets upper = ((bin < last[v] ? bin : last[v]) << bits[v]) + start[v];
-      store(ring[slot].offsets + v * kAtOnce, add_if_below(g, middle, upper, sign[v]));
+      store(ring[slot].offsets + v * kAtOnce,
+            kCodesWidths ? upper : add_if_below(g, middle, upper, sign[v]));
     }
   };
   const size_t fetching = fill.fetches_ahead && count > kRowsAhead ? count - kRowsAhead : 0;
@@ -126,12 +131,11 @@ EXACTGBM_INLINE void for_each_row(const PanelFill& fill, const GradientPair* gra
                                   double factor, const RowIndex* rows, size_t count, Add add) {
   constexpr size_t kNarrow = sizeof(NarrowOffsets) / 4, kWide = sizeof(WideOffsets) / 4;
   constexpr size_t kNarrowVectors = (kWidth + kNarrow - 1) / kNarrow;
-  if constexpr (kNarrowVectors % (kWide / kNarrow) > 0) {
-    for_each_row<NarrowOffsets, kNarrowVectors>(fill, gradients, factor, rows, count, add);
-  } else {
-    for_each_row<WideOffsets, (kWidth + kWide - 1) / kWide>(fill, gradients, factor, rows, count,
-                                                            add);
-  }
+  constexpr bool kIsNarrow = kNarrowVectors % (kWide / kNarrow) > 0;
+  constexpr size_t kVectors = kIsNarrow ? kNarrowVectors : (kWidth + kWide - 1) / kWide;
+  using Offsets = std::conditional_t<kIsNarrow, NarrowOffsets, WideOffsets>;
+  fill.widths ? for_each_row<Offsets, kVectors, true>(fill, gradients, factor, rows, count, add)
+              : for_each_row<Offsets, kVectors, false>(fill, gradients, factor, rows, count, add);
 }
 
 template <size_t kWidth>
@@ -152,9 +156,8 @@ template <size_t kWidth>
 __attribute__((noinline)) void fill_all_lanes(const PanelFill& fill, const GradientPair* gradients,
                                               double factor, const RowIndex* rows, size_t count) {
   for_each_row<kWidth>(fill, gradients, factor, rows, count,
-                       [add = Adder(fill.pairs)](const uint32_t* at, Pair pair) {
-                         add_to_all<kWidth>(add, at, pair);
-                       });
+                       [add = Adder(fill.pairs)](const uint32_t* at, Pair pair)
+                           __attribute__((always_inline)) { add_to_all<kWidth>(add, at, pair); });
 }
 
 template <size_t kWidth>
@@ -163,10 +166,11 @@ __attribute__((noinline)) void fill_wanted_lanes(const PanelFill& fill,
                                                  const RowIndex* rows, size_t count) {
   const size_t wanted = fill.wanted_lanes;
   for_each_row<kWidth>(fill, gradients, factor, rows, count,
-                       [&, add = Adder(fill.pairs)](const uint32_t* at, Pair pair) {
+                       [&, add = Adder(fill.pairs)](const uint32_t* at, Pair pair)
+                           __attribute__((always_inline)) {
 #pragma GCC unroll 4
-                         for (size_t i = 0; i < wanted; ++i) add(at[fill.wanted[i]], pair);
-                       });
+                             for (size_t i = 0; i < wanted; ++i) add(at[fill.wanted[i]], pair);
+                           });
 }
 
 template <size_t kWidth>
@@ -255,7 +259,7 @@ void subtract_bins(const Subtraction job) {
 }
 
 void subtract(const Subtraction& job) {
-  job.many_valued ? subtract_bins<2>(job) : subtract_bins<1>(job);
+  job.two_pairs ? subtract_bins<2>(job) : subtract_bins<1>(job);
 }
 
 }  // namespace

@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include "data/types.h"
+#include "split/histogram/width_code.h"
 
 namespace exactgbm {
 
@@ -21,6 +21,7 @@ struct PanelFill {
   bool skips_lanes;  // otherwise the others are filled too
   GradientPair* pairs;
   double centre;
+  WidthCode widths;
   bool fetches_ahead;
 };
 
@@ -29,7 +30,7 @@ struct PanelFill {
 struct Subtraction {
   GradientPair* pairs;
   const GradientPair* smaller;
-  bool many_valued;
+  bool two_pairs;
   uint32_t begin, end, old_missing, group, new_missing;
 };
 

@@ -32,9 +32,10 @@ bool first_adds_up(const SearchNode& node, const Strip& strip) {
   for (size_t column = strip.begin; column < strip.end; ++column) {
     const Window& window = node.histogram->windows[column];
     if (window.bins == 0) continue;
-    const size_t pairs = window.many_valued ? 2 * window.bins : window.bins;
+    const size_t pairs = window.two_pairs ? 2 * window.bins : window.bins;
     const GradientPair present = fill_kernels().sum(node.histogram->pairs_of(column), pairs);
-    return present + node.histogram->missing(column) == node.rule.total;
+    return node.histogram->widths.decode(present) + node.histogram->missing(column) ==
+           node.rule.total;
   }
   return true;
 }

@@ -23,6 +23,7 @@ Window fit_window(uint32_t first, uint32_t end, int least_shift, bool many_value
           static_cast<uint16_t>(bins()),
           static_cast<uint8_t>(shift),
           many_valued,
+          many_valued,
           0,
           static_cast<uint16_t>(bins())};
 }
@@ -49,7 +50,7 @@ void Histogram::subtract(size_t column, const Histogram& smaller_child) {
     const uint32_t skipped = (next.first - window.first) >> window.shift;
     fill_kernels().subtract({.pairs = pairs_of(column),
                              .smaller = smaller_child.pairs_of(column),
-                             .many_valued = window.many_valued,
+                             .two_pairs = window.two_pairs,
                              .begin = skipped,
                              .end = std::min<uint32_t>(
                                  window.bins, skipped + (next.bins << (next.shift - window.shift))),

@@ -3,10 +3,11 @@
 // A *pair* is one sum of g and one of h. A many-valued column has two pairs a bin: for the rows
 // with u = g - centre * h >= 0, then for the others. They tell how far the sums can stray inside
 // the bin, and the *centre* is chosen near the node's G / H to keep that small. Other columns have
-// one value, and one pair, a bin. A *window* says which codes a column's bins cover.
+// one value, and one pair, a bin. So do all columns of a histogram that has a WidthCode, and then
+// each H must be decoded. A *window* says which codes a column's bins cover.
 //
-//   many-valued  | + - | + - | ... | padding | missing + - |
-//   others       |  .  |  .  | ... | padding | missing     |
+//   two pairs    | + - | + - | ... | padding | missing + - |
+//   one pair     |  .  |  .  | ... | padding | missing     |
 #pragma once
 
 #include <atomic>
@@ -14,6 +15,7 @@
 #include <vector>
 
 #include "data/codes.h"
+#include "split/histogram/width_code.h"
 
 namespace exactgbm {
 
@@ -23,11 +25,11 @@ struct Window {
   Code first;       // bin b holds the codes from first + (b << shift)
   uint16_t bins;    // 0 for a column that cannot split this node or any below it
   uint8_t shift;
-  bool many_valued;
+  bool many_valued : 1, two_pairs : 1;    // the second is about each bin
   uint16_t occupied_begin, occupied_end;  // the bins outside are empty
   uint16_t joint_pairs = 0;               // before the first pair, if the column starts a bundle
 
-  uint32_t pairs() const { return pairs_for(bins, many_valued); }
+  uint32_t pairs() const { return pairs_for(bins, two_pairs); }
   uint32_t code_of(uint32_t bin) const { return first + (bin << shift); }
 };
 
@@ -40,6 +42,7 @@ struct Histogram {
   std::span<GradientPair> pairs{};
   Buffer<GradientPair> own_memory{};  // where the pairs lie, unless that is in an arena
   double centre = 0;
+  WidthCode widths{};
   std::atomic<size_t>* lender = nullptr;  // the count of lent bytes that it is in
 
   GradientPair* pairs_of(size_t column) const { return &pairs[windows[column].offset]; }
@@ -52,7 +55,7 @@ struct Histogram {
 
   GradientPair sum(size_t column, uint32_t bin) const {
     const GradientPair* pair = pairs_of(column);
-    return windows[column].many_valued ? pair[2 * bin] + pair[2 * bin + 1] : pair[bin];
+    return windows[column].two_pairs ? pair[2 * bin] + pair[2 * bin + 1] : widths.decode(pair[bin]);
   }
   GradientPair missing(size_t column) const {
     return sum(column, missing_bin(windows[column].bins));

@@ -13,7 +13,7 @@ namespace {
 Window window_of(const Lane& lane, const Histogram& histogram) {
   const Window* own = &histogram.windows[lane.first];
   if (!lane.is_bundle()) return *own;
-  return {own->offset - own->joint_pairs, 0, own->joint_pairs, 0, false, 0, 0};
+  return {own->offset - own->joint_pairs, 0, own->joint_pairs, 0, false, false, 0, 0};
 }
 
 bool is_wanted(const Lane& lane, const Histogram& histogram) {
@@ -29,6 +29,7 @@ PanelFill describe(const Panel& panel, size_t first_lane, std::span<const Lane> 
   fill.stride = panel.stride;
   fill.lanes = lanes.size();
   fill.pairs = pairs;
+  fill.widths = histogram.widths;
   fill.centre = histogram.centre;
   fill.fetches_ahead = CostModel::fetches_ahead(panel.codes.size_bytes());
   for (size_t lane = 0; lane < lanes.size(); ++lane) {
@@ -36,9 +37,9 @@ PanelFill describe(const Panel& panel, size_t first_lane, std::span<const Lane> 
     fill.first[lane] = window.first;
     fill.shift[lane] = window.shift;
     fill.last_bin[lane] = missing_bin(window.bins);
-    fill.bin_bits[lane] = window.many_valued ? 5 : 4;
+    fill.bin_bits[lane] = window.two_pairs ? 5 : 4;
     fill.offset[lane] = (window.offset - start) * sizeof(GradientPair);
-    fill.sign[lane] = window.many_valued ? sizeof(GradientPair) : 0;
+    fill.sign[lane] = window.two_pairs ? sizeof(GradientPair) : 0;
     if (is_wanted(lanes[lane], histogram)) fill.wanted[fill.wanted_lanes++] = lane;
   }
   fill.skips_lanes = CostModel::skips_lanes(fill.wanted_lanes, fill.lanes);

@@ -16,15 +16,23 @@ struct BinnedRows {
   NodeRule rule;
   double centre;
   int direction;
+  WidthCode widths{};
+
+  void add(GradientPair row, size_t bin, std::vector<GradientPair>& pairs) const {
+    if (widths) return pairs[bin] += {row.g, widths.encode(row.g - centre * row.h)};
+    pairs[2 * bin + (row.g < centre * row.h)] += row;
+  }
 };
 
 BinnedRows binned_rows(uint64_t seed, double mean, double spread, bool ridge_only,
-                       uint32_t bins = kBins) {
+                       uint32_t bins = kBins, bool unit_h = false) {
   Random random(seed);
   BinnedRows binned{{}, 2 + seed % 4, {}, 0, ridge_only ? 0 : static_cast<int>(seed % 3) - 1};
   for (size_t row = 0; row < bins * binned.each; ++row) {
     // With hardly any h in most rows, the thresholds lie right on the corners of the boxes.
-    const double h = seed % 2 ? 0.5 + random.uniform() : row % binned.each == binned.each - 1;
+    const double h = unit_h     ? 1
+                     : seed % 2 ? 0.5 + random.uniform()
+                                : row % binned.each == binned.each - 1;
     binned.rows.push_back({mean * h + spread * random.bell(), h});
   }
   ThreadPool pool(1);
@@ -38,6 +46,7 @@ BinnedRows binned_rows(uint64_t seed, double mean, double spread, bool ridge_onl
   GrowingNode root;
   TreeRules(params, grid, {0, 0, 0, 0}, 1).start_root(root, total, binned.rows.size());
   binned.rule = root.rule;
+  if (unit_h) binned.widths = WidthCode(grid.common_h, binned.rows.size());
   binned.centre = seed % 13 < 9 ? total.g / total.h : 0;
   return binned;
 }
@@ -49,9 +58,14 @@ void expect_no_threshold_is_pruned(const BinnedRows& binned) {
   for (uint32_t bin = 0; bin < kBins; ++bin) {
     const std::span rows = std::span(binned.rows).subspan(bin * binned.each, binned.each);
     std::vector<GradientPair> pairs(pairs_for(1, true));
-    for (GradientPair row : rows) pairs[row.g < binned.centre * row.h] += row;
-    const BinScan scan{
-        {&binned.rule, binned.direction, before, {}}, pairs.data(), 0, 1, true, binned.centre};
+    for (GradientPair row : rows) binned.add(row, 0, pairs);
+    const BinScan scan{{&binned.rule, binned.direction, before, {}},
+                       pairs.data(),
+                       0,
+                       1,
+                       true,
+                       binned.centre,
+                       binned.widths};
     for (GradientPair row : rows) {
       before += row;
       const double score = score_of(binned.rule, before.g, before.h, binned.direction);
@@ -76,7 +90,7 @@ void expect_the_best_to_stay_live(const BinnedRows& binned, uint32_t missing_bin
   offers.presence(presence);
   for (size_t i = 0; i < present; ++i) {
     const GradientPair row = binned.rows[i];
-    pairs[2 * (i / binned.each) + (row.g < binned.centre * row.h)] += row;
+    binned.add(row, i / binned.each, pairs);
     below += row;
     Split own;
     if (i + 1 < present) offers.threshold(0, below, own);
@@ -84,8 +98,13 @@ void expect_the_best_to_stay_live(const BinnedRows& binned, uint32_t missing_bin
   }
   const double best = std::max({std::ranges::max(best_in), presence.score, binned.rule.floor});
   BinScanner scanner;
-  const BinScan scan{
-      {&binned.rule, binned.direction, {}, missing}, pairs.data(), 0, bins, true, binned.centre};
+  const BinScan scan{{&binned.rule, binned.direction, {}, missing},
+                     pairs.data(),
+                     0,
+                     bins,
+                     true,
+                     binned.centre,
+                     binned.widths};
   ASSERT_LE(scanner.scan(scan, binned.rule.floor).cutoff, best);
   BinScanner other;
   Skimmer skimmer;
@@ -179,6 +198,21 @@ TEST(Bound, AllowsForRoundingWhereTheMeanDwarfsTheSpread) {
       for (double spread : {1e-4, 1e-9, 1e-12}) {
         for (bool ridge_only : {true, false})
           expect_no_threshold_is_pruned(binned_rows(seed, 1, spread, ridge_only));
+      }
+    }
+  });
+}
+
+// With h = 1 and a bin's rows in the order of their g, a threshold lies on the edge of its box.
+TEST(Bound, KeepsEveryBinThatCanTieWhereWidthsAreCoded) {
+  for_each_simd([] {
+    for (uint64_t seed = 0; seed < 200; ++seed) {
+      for (double spread : {1.0, 1e-9, 1e-12, 1e-14}) {
+        BinnedRows binned = binned_rows(seed, spread < 1, spread, seed % 2, kBins, true);
+        for (auto bin = binned.rows.begin(); bin != binned.rows.end(); bin += binned.each)
+          std::ranges::sort(bin, bin + binned.each, {}, &GradientPair::g);
+        expect_no_threshold_is_pruned(binned);
+        expect_the_best_to_stay_live(binned, seed % 9 / 3);
       }
     }
   });

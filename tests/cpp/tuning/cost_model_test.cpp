@@ -64,6 +64,9 @@ std::vector<uint64_t> bits_of_everything() {
   keep(grow(mixed, constrained, 5, 2));
   keep(grow(stepped, {.lambda = 0, .max_depth = 4}, 2));
   keep(grow(flat, {.lambda = 0, .max_depth = 1}, 2));
+  Problem unweighted = mixed;
+  std::ranges::fill(unweighted.h, 1);
+  keep(grow(unweighted, {}, 2));
   keep(grow(thin, {}, 2));
   keep(grow(thin, {.split_search = SplitSearch::kEnumerate}, 2));
   keep(grow(thin, {.max_depth = 0, .max_leaves = 25, .grow_policy = GrowPolicy::kLossguide}, 2));
@@ -126,7 +129,7 @@ TEST(CostModel, ShardsCountTheSameLentBytesWhateverTheirThreadsAndRoom) {
   const auto lent_bytes = [](const CostModel& costs, uint16_t bins) {
     Arena arena;
     HistogramStore store(arena, costs);
-    const Window window{0, 0, bins, 0, true, 0, 0};
+    const Window window{0, 0, bins, 0, true, true, 0, 0};
     store.take({&window, 1}, 0);
     return store.lent_bytes();
   };
