@@ -97,13 +97,12 @@ std::shared_ptr<TableCopy> make_copy(const py::array& values, Context& context) 
   return std::make_shared<TableCopy>(table, context.pool);
 }
 
-py::list read_copy(const TableCopy& copy, const std::vector<FeatureIndex>& features,
-                   Context& context) {
+py::list expand_copy(TableCopy& copy, Context& context) {
   using Floats = TableCopy::Floats;
   std::vector<Floats> columns;
   {
     const ReleasedGil released;
-    columns = copy.read(features, context.pool);
+    columns = copy.expand(context.pool);
   }
   py::list arrays;
   for (const Floats& floats : columns) {
@@ -120,7 +119,8 @@ void bind_table(py::module_& module) {
   module.def("copied_by_column", &copied_by_column);
   py::class_<TableCopy, std::shared_ptr<TableCopy>>(module, "TableCopy")
       .def(py::init(&make_copy), py::arg("values"), py::arg("context"))
-      .def("read", &read_copy, py::arg("features"), py::arg("context"));
+      .def_property_readonly("shrunk_columns", &TableCopy::shrunk_columns)
+      .def("expand", &expand_copy, py::arg("context"));
   py::class_<OwnedTable>(module, "Table")
       .def_static("dense", &dense_table, py::arg("values"))
       .def_static("of_columns", &table_of_columns, py::arg("columns"))

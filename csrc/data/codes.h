@@ -11,7 +11,6 @@
 
 #include "data/column.h"
 #include "data/lowest_values.h"
-#include "data/remainders.h"
 #include "data/seating.h"
 #include "data/storage.h"
 #include "runtime/peers.h"
@@ -44,19 +43,12 @@ struct CodedColumn {
   Code implicit = kMissingCode;  // thin: the code of the rows that have no entry
   std::span<Key> keys{};         // by seat, if it has any
   int key_shift = 0;             // leaves 256 codes at most, even in a column without keys
-  // A keyed column may have these. Its values must then be read from them, as others may be gone.
-  std::unique_ptr<const Remainders> remainders{};
 
   Key key_of(uint32_t code) const { return std::min<uint32_t>(code >> key_shift, kHighestKey); }
   // The range of the values that have a key.
   double lowest_of(Key key) const { return many_valued ? lowest.of_key(key) : highest[key]; }
   double highest_of(Key key) const {
     return highest[(key == kHighestKey ? codes : (key + 1u) << key_shift) - 1];
-  }
-  // Calls `function` with the values by seat, which have `operator[]` and `fetch`.
-  template <class Function>
-  void visit(SeatedValues plain, const Function& function) const {
-    remainders ? function(*remainders) : plain.visit(function);
   }
   // In a bundle, the digit after the codes stands for a missing value.
   uint32_t digits() const { return std::max(codes + any_missing, 1u); }
@@ -96,7 +88,6 @@ struct Codes {
   std::vector<Panel> panels;
   Buffer<Code> panel_memory;
   Buffer<Key> key_memory;
-  Buffer<uint16_t> remainder_memory;
   std::vector<FeatureIndex> uncoded;  // searched without a histogram
 
   Seating seating;
@@ -121,7 +112,7 @@ struct CodingSource {
   size_t rows;
   const Storage& storage;
   MemoryLimits limits;
-  bool defers_keys;  // leaves them to `add_keys_and_remainders`
+  bool defers_keys;  // leaves them to `add_keys_and_shrink`
 };
 
 Codes make_codes(const CodingSource& source, ThreadPool& pool, Peers& peers);

@@ -1,7 +1,6 @@
 #include "data/columns.h"
 
 #include <cmath>
-#include <exception>
 #include <limits>
 #include <numeric>
 
@@ -68,14 +67,11 @@ void Columns::stop_shrinking(ThreadPool& pool) {
 
 void Columns::shrink_copy(const CodingSource& source, const std::shared_ptr<Codes>& codes,
                           ThreadPool& pool) {
-  // Floats that a third owner holds would not be freed.
-  const auto is_wanted = [&](FeatureIndex f) { return copied_floats_[f].use_count() <= 2; };
-  const auto done = [&](FeatureIndex f, const Remainders& remainders) {
+  const auto let_go = [&](FeatureIndex f) {
     columns_[f].by_row.first.data = nullptr;
-    copy_->shrink(f, {codes, &remainders});
     copied_floats_[f].reset();
   };
-  add_keys_and_remainders(source, *codes, {is_wanted, done}, pool);
+  add_keys_and_shrink(source, codes, *copy_, let_go, pool);
   free_idle_heap(*codes);
 }
 
@@ -202,22 +198,18 @@ std::shared_ptr<const Codes> Columns::codes(ThreadPool& pool, Peers& peers,
   if (copy_ && !peers.alone()) stop_shrinking(pool);
   if (peers.alone()) lock = lock_for_preparing(pool);
   if (lock && codes_) return codes_;
-  expand_copy(pool);  // a fork may have come while it shrank
+  expand_copy(pool);  // an error or a fork may have come while it shrank
   // Remainders need the final codes. Until then there are no keys, which keeps the peak down.
   const CodingSource source{columns_, rows_, storage_, memory_limits(), lock && may_shrink_};
   const auto made = std::make_shared<Codes>(make_codes(source, pool, peers));
-  std::exception_ptr failure;
-  const auto attempt = [&](const auto& step) {
-    try {
-      step();
-    } catch (...) {  // the codes are sound, and new ones would need new files
-      if (!failure) failure = std::current_exception();
-    }
-  };
-  attempt([&] { seat_rows(made, first_use, pool, peers); });
-  if (source.defers_keys) attempt([&] { shrink_copy(source, made, pool); });
+  try {
+    seat_rows(made, first_use, pool, peers);
+    if (source.defers_keys) shrink_copy(source, made, pool);
+  } catch (...) {
+    if (lock && storage_.is_mapped()) codes_ = made;  // they are sound, and new ones need new files
+    throw;
+  }
   if (lock) codes_ = made;
-  if (failure) std::rethrow_exception(failure);
   return made;
 }
 

@@ -38,6 +38,11 @@ class Columns {
   }
   const Column& operator[](FeatureIndex feature) const { return columns_[feature]; }
 
+  // With a copy, the bounded search must read the values from these. Otherwise there are none.
+  std::vector<TableCopy::Held> hold_copy() const {
+    return copy_ ? copy_->hold() : std::vector<TableCopy::Held>();
+  }
+
   // Readies the columns for enumeration: every numeric one is then sorted.
   void sort_all(ThreadPool& pool);
   // May grow some trees from new codes. Returns how much of the table each feature has split.

@@ -5,12 +5,14 @@
 
 namespace exactgbm {
 
-std::unique_ptr<Remainders> Remainders::make(const Source& source, std::span<uint16_t> room) {
-  auto made = std::make_unique<Remainders>();
-  const auto [values, codes, close, code_count] = source;
+std::shared_ptr<const Remainders> Remainders::make(const Source& source) {
+  auto made = std::make_shared<Remainders>();
+  const auto [values, codes, owner, close, code_count, many_valued] = source;
   made->codes_ = codes;
   made->seats_ = values.seats;
-  made->remainders_ = room.data();
+  made->owner_ = owner;
+  if (many_valued) made->remainders_ = Buffer<uint16_t>(close.size());
+  const std::span<uint16_t> room = made->remainders_.span();
   const Code last_code = made->last_code_ = code_count;
   std::vector<uint32_t>&bases = made->bases_, &listed = made->listed_;
   bases.resize(code_count + 1);
@@ -18,7 +20,7 @@ std::unique_ptr<Remainders> Remainders::make(const Source& source, std::span<uin
   for (size_t first = 0; first < close.size(); first += kPage) {
     stop_if_cancelled();
     const size_t end = std::min(first + kPage, close.size()), start = listed.size();
-    if (!room.empty()) made->page_starts_.push_back(start);
+    if (many_valued) made->page_starts_.push_back(start);
     for (size_t seat = first; seat < end; ++seat) {
       const Code code = std::min(close[seat], last_code);
       const auto bits = std::bit_cast<uint32_t>(values[seat]);
@@ -27,7 +29,7 @@ std::unique_ptr<Remainders> Remainders::make(const Source& source, std::span<uin
         bases[code] = bits;
       }
       uint32_t remainder = bits - bases[code] + kAtBase;
-      if (room.empty()) {
+      if (!many_valued) {
         if (remainder == kAtBase) continue;
         return nullptr;
       }

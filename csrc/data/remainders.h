@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "data/seats.h"
+#include "runtime/buffer.h"
 #include "runtime/prefetch.h"
 
 namespace exactgbm {
@@ -22,18 +23,20 @@ class Remainders {
  public:
   struct Source {
     Seated<float> values;
-    Strided<Code> codes;          // which must outlive the remainders, and never change
-    std::span<const Code> close;  // a copy of them, side by side
-    size_t code_count;            // higher codes count as one more
+    Strided<Code> codes;                // which never change
+    std::shared_ptr<const void> owner;  // of the codes and the seats
+    std::span<const Code> close;        // a copy of the codes, side by side
+    size_t code_count;                  // higher codes count as one more
+    bool many_valued;                   // otherwise every value must equal its base
   };
 
-  // Returns null if that would save little. Without `room`, every value must equal its base.
-  static std::unique_ptr<Remainders> make(const Source& source, std::span<uint16_t> room);
+  // Returns null if that would save little.
+  static std::shared_ptr<const Remainders> make(const Source& source);
 
   Seats seats() const { return seats_; }
 
   float operator[](RowIndex seat) const {
-    const uint32_t remainder = remainders_ ? remainders_[seat] : kAtBase;
+    const uint32_t remainder = remainders_.data() ? remainders_[seat] : kAtBase;
     if (remainder >= kFirstListed) [[unlikely]]
       return std::bit_cast<float>(listed_[page_starts_[seat / kPage] + remainder - kFirstListed]);
     return std::bit_cast<float>(bases_[std::min(codes_[seat], last_code_)] + remainder - kAtBase);
@@ -41,7 +44,7 @@ class Remainders {
 
   EXACTGBM_INLINE void fetch(RowIndex seat) const {
     prefetch_far(&codes_[seat]);
-    if (remainders_) prefetch_far(remainders_ + seat);
+    if (remainders_.data()) prefetch_far(&remainders_[seat]);
   }
 
  private:
@@ -50,8 +53,15 @@ class Remainders {
   Strided<Code> codes_{};
   Code last_code_ = 0;
   Seats seats_;
-  const uint16_t* remainders_ = nullptr;
+  std::shared_ptr<const void> owner_;
+  Buffer<uint16_t> remainders_;
   std::vector<uint32_t> bases_, listed_, page_starts_;
 };
+
+// Calls `function` with the values in whichever form they have. All have `operator[]` and `fetch`.
+template <class Function>
+void visit_any_form(SeatedValues values, const Function& function) {
+  values.remainders ? function(*values.remainders) : values.visit(function);
+}
 
 }  // namespace exactgbm

@@ -7,6 +7,8 @@
 
 namespace exactgbm {
 
+class Remainders;
+
 // Says which row is in each seat.
 struct Seats {
   const int16_t* moves = nullptr;  // by seat: how far on its row is; null if there is no seating
@@ -31,6 +33,7 @@ struct Seated {
 struct SeatedValues {
   ColumnValues by_row;
   Seats seats{};
+  const Remainders* remainders = nullptr;  // if so there is no `by_row`, and the column has keys
 
   // Calls `function` with a Seated of the right type.
   template <class Function>

@@ -18,45 +18,44 @@ void copy_out_of_panels(const Codes& codes, std::span<const Lane> lanes, size_t 
   });
 }
 
-// The many-valued columns come last, and only they need room.
-std::span<uint16_t> room_of(const Codes& codes, size_t column, size_t rows) {
-  if (!codes.columns[column].many_valued) return {};
-  return codes.remainder_memory.span().subspan((codes.columns.size() - 1 - column) * rows, rows);
-}
-
-void add_remainders(const CodingSource& source, const Lane& lane, std::span<const Code> close,
-                    Codes& codes, const Shrinking& shrinking) {
-  for (size_t column = lane.first; column < lane.end; ++column) {
-    CodedColumn& coded = codes.columns[column];
-    if (coded.keys.empty() || !shrinking.is_wanted(coded.feature)) continue;
-    const Seated<float> values{source.columns[coded.feature].by_row.first.floats(), 1,
-                               codes.seating.seats()};
-    const size_t count = lane.is_bundle() ? lane.joint_pairs : coded.codes;
-    coded.remainders = Remainders::make({values, codes.of(column), close, count},
-                                        room_of(codes, column, source.rows));
-    if (coded.remainders) shrinking.done(coded.feature, *coded.remainders);
-  }
+std::shared_ptr<const Remainders> remainders_of(const CodingSource& source,
+                                                const std::shared_ptr<Codes>& codes, size_t column,
+                                                std::span<const Code> close) {
+  const CodedColumn& coded = codes->columns[column];
+  const Lane& lane = codes->lanes[coded.lane];
+  const float* floats = source.columns[coded.feature].by_row.first.floats();
+  return Remainders::make({{floats, 1, codes->seating.seats()},
+                           codes->of(column),
+                           codes,
+                           close,
+                           lane.is_bundle() ? lane.joint_pairs : coded.codes,
+                           coded.many_valued});
 }
 
 }  // namespace
 
-void add_keys_and_remainders(const CodingSource& source, Codes& codes, const Shrinking& shrinking,
-                             ThreadPool& pool) {
-  lay_out_keys(source, codes);
-  if (codes.key_memory.size() == 0) return;
-  const size_t rows = source.rows;
-  codes.remainder_memory =
-      Buffer<uint16_t>(rows * std::ranges::count_if(codes.columns, &CodedColumn::many_valued));
-  const size_t at_once = CostModel::lanes_shrunk_at_once(pool.threads());
+void add_keys_and_shrink(const CodingSource& source, const std::shared_ptr<Codes>& codes,
+                         TableCopy& copy, const std::function<void(FeatureIndex)>& let_go,
+                         ThreadPool& pool) {
+  lay_out_keys(source, *codes);
+  if (codes->key_memory.size() == 0) return;
+  const auto shrink_lane = [&](const Lane& lane, std::span<const Code> close) {
+    make_keys(lane, close, *codes);
+    for (size_t column = lane.first; column < lane.end; ++column) {
+      const FeatureIndex feature = codes->columns[column].feature;
+      if (!codes->keyed[feature] || !copy.may_shrink(feature)) continue;
+      const auto remainders = remainders_of(source, codes, column, close);
+      if (remainders && copy.shrink(feature, remainders)) let_go(feature);
+    }
+  };
+  const size_t rows = source.rows, at_once = CostModel::lanes_shrunk_at_once(pool.threads());
   const Buffer<Code> close(at_once * rows);
-  for (std::span<const Lane> rest = codes.lanes; !rest.empty();) {
+  for (std::span<const Lane> rest = codes->lanes; !rest.empty();) {
     const std::span<const Lane> lanes = rest.first(std::min(at_once, rest.size()));
     rest = rest.subspan(lanes.size());
-    copy_out_of_panels(codes, lanes, rows, close.data(), pool);
+    copy_out_of_panels(*codes, lanes, rows, close.data(), pool);
     pool.run(lanes.size(), [&](size_t index, int) {
-      const std::span<const Code> own = close.span().subspan(index * rows, rows);
-      make_keys(lanes[index], own, codes);
-      add_remainders(source, lanes[index], own, codes, shrinking);
+      shrink_lane(lanes[index], close.span().subspan(index * rows, rows));
     });
   }
 }

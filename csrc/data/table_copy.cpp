@@ -2,26 +2,23 @@
 
 #include <atomic>
 #include <mutex>
-#include <numeric>
 
 #include "data/transpose.h"
 #include "runtime/errors.h"
 #include "tuning/constants.h"
+#include "tuning/cost_model.h"
 
 namespace exactgbm {
 namespace {
 
-struct Expansion {
-  std::shared_ptr<const Remainders> from;
-  float* to;
-};
-
 // The columns take turns at a tile of seats, whose codes then stay in the cache.
-void write_floats(std::span<const Expansion> expansions, size_t rows, ThreadPool& pool) {
+void add_floats(std::span<TableCopy::Held> columns, size_t rows, ThreadPool& pool) {
+  for (TableCopy::Held& column : columns) column.floats = std::make_shared<Buffer<float>>(rows);
   pool.run_ranges(rows, tuning::kPanelGrain, [&](size_t begin, size_t end, int) {
-    for (const auto& [from, to] : expansions) {
-      const Seats seats = from->seats();
-      for (size_t seat = begin; seat < end; ++seat) to[seats.row_in(seat)] = (*from)[seat];
+    for (const auto& [floats, remainders] : columns) {
+      const Seats seats = remainders->seats();
+      float* to = floats->data();
+      for (size_t seat = begin; seat < end; ++seat) to[seats.row_in(seat)] = (*remainders)[seat];
     }
   });
 }
@@ -39,49 +36,68 @@ TableCopy::TableCopy(const Table& table, ThreadPool& pool) : rows_(table.rows) {
     refuse("only one array of float32 can be copied this way");
   std::vector<void*> starts;
   for (FeatureIndex f = 0; f < table.features; ++f) {
-    columns_.push_back({std::make_shared<Buffer<float>>(rows_)});
-    starts.push_back(columns_.back().floats->data());
+    slots_.push_back({{std::make_shared<Buffer<float>>(rows_)}});
+    starts.push_back(slots_.back().floats->data());
   }
   copy_by_column(table, starts, pool);
 }
 
-std::vector<TableCopy::Floats> TableCopy::read(std::span<const FeatureIndex> wanted,
-                                               ThreadPool& pool) const {
-  std::vector<Floats> all;
-  std::vector<Expansion> expansions;
-  for (const FeatureIndex feature : wanted) {
-    if (feature < 0 || feature >= features()) refuse("there is no feature ", feature);
-    const std::lock_guard lock(mutex_);
-    const Held& held = columns_[feature];
-    all.push_back(held.has_floats ? held.floats : std::make_shared<Buffer<float>>(rows_));
-    if (!held.has_floats) expansions.push_back({held.remainders, all.back()->data()});
-  }
-  if (!expansions.empty()) write_floats(expansions, rows_, pool);
+size_t TableCopy::shrunk_columns() const {
+  const std::lock_guard lock(mutex_);
+  return std::ranges::count_if(slots_, &Slot::is_shrunk);
+}
+
+std::vector<TableCopy::Held> TableCopy::hold() const {
+  const std::lock_guard lock(mutex_);
+  std::vector<Held> all;
+  for (const Slot& slot : slots_)
+    all.push_back(slot.is_shrunk ? Held{nullptr, slot.remainders} : Held{slot.floats});
   return all;
 }
 
+// A few columns at a time, so that the remainders go as the floats come.
 std::vector<TableCopy::Floats> TableCopy::expand(ThreadPool& pool) {
-  std::vector<FeatureIndex> every(columns_.size());
-  std::iota(every.begin(), every.end(), 0);
-  const std::vector<Floats> all = read(every, pool);
-  const std::lock_guard lock(mutex_);
-  for (const FeatureIndex feature : every) {
-    Held& held = columns_[feature];
-    if (held.has_floats) continue;
-    held.floats = all[feature];
-    publish(held.has_floats, true);
-    held.remainders.reset();
+  std::vector<Floats> all(slots_.size());
+  const size_t at_once = CostModel::lanes_shrunk_at_once(pool.threads());
+  for (size_t first = 0, end = 0; first < slots_.size(); first = end) {
+    std::vector<Held> shrunk;
+    for (const std::lock_guard lock(mutex_); end < slots_.size() && shrunk.size() < at_once;
+         ++end) {
+      was_expanded_ |= slots_[end].is_shrunk;
+      if (slots_[end].is_shrunk)
+        shrunk.push_back({nullptr, slots_[end].remainders});
+      else
+        all[end] = slots_[end].floats;
+    }
+    if (shrunk.empty()) break;
+    add_floats(shrunk, rows_, pool);
+    const std::lock_guard lock(mutex_);
+    for (size_t feature = first, next = 0; feature < end; ++feature) {
+      if (all[feature]) continue;
+      Slot& slot = slots_[feature];
+      const Floats& made = shrunk[next++].floats;
+      if (slot.is_shrunk) slot.floats = made;  // or else another thread was quicker
+      publish(slot.is_shrunk, false);
+      slot.remainders.reset();
+      all[feature] = slot.floats;
+    }
   }
   return all;
 }
 
-void TableCopy::shrink(FeatureIndex feature, std::shared_ptr<const Remainders> remainders) {
+bool TableCopy::may_shrink(FeatureIndex feature) const {
   const std::lock_guard lock(mutex_);
-  Held& held = columns_[feature];
-  if (!held.has_floats) return;
-  held.remainders = std::move(remainders);
-  publish(held.has_floats, false);
-  held.floats.reset();
+  return can_shrink(slots_[feature]);
+}
+
+bool TableCopy::shrink(FeatureIndex feature, std::shared_ptr<const Remainders> remainders) {
+  const std::lock_guard lock(mutex_);
+  Slot& slot = slots_[feature];
+  if (!can_shrink(slot)) return false;
+  slot.remainders = std::move(remainders);
+  publish(slot.is_shrunk, true);
+  slot.floats.reset();
+  return true;
 }
 
 }  // namespace exactgbm

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <span>
 #include <vector>
 
 #include "data/remainders.h"
@@ -11,33 +10,49 @@
 
 namespace exactgbm {
 
-// A copy of a dense float32 table, which can shrink once the table has codes: each column is held
-// as floats, or else as remainders. Any thread may use it.
+// A copy of a dense float32 table, which can *shrink* once the table has codes: its columns are
+// then held as remainders. Whoever needs the floats again *expands* it for good. Any thread may use
+// it.
 class TableCopy {
  public:
   using Floats = std::shared_ptr<const Buffer<float>>;
 
-  TableCopy(const Table& table, ThreadPool& pool);
-
-  size_t rows() const { return rows_; }
-  FeatureIndex features() const { return static_cast<FeatureIndex>(columns_.size()); }
-
-  // The values of some columns, in the order of the rows. They are made anew from any remainders.
-  std::vector<Floats> read(std::span<const FeatureIndex> features, ThreadPool& pool) const;
-  // The same for all columns, which are held as floats from then on.
-  std::vector<Floats> expand(ThreadPool& pool);
-  // Lets go of a column's floats. The remainders keep their codes alive.
-  void shrink(FeatureIndex feature, std::shared_ptr<const Remainders> remainders);
-
- private:
+  // A column in one of its two forms, which lasts as long as this does.
   struct Held {
     Floats floats;
     std::shared_ptr<const Remainders> remainders{};
-    bool has_floats = true;  // changes last, so that a forked child finds one of the two whole
+
+    SeatedValues values(Seats seats) const {
+      return {{{floats ? floats->data() : nullptr}}, seats, remainders.get()};
+    }
   };
 
+  TableCopy(const Table& table, ThreadPool& pool);
+
+  size_t rows() const { return rows_; }
+  FeatureIndex features() const { return static_cast<FeatureIndex>(slots_.size()); }
+  size_t shrunk_columns() const;
+
+  // Only for the owner of the codes that it was shrunk by, if any.
+  std::vector<Held> hold() const;
+  std::vector<Floats> expand(ThreadPool& pool);
+
+  // The caller holds the column's floats. It may shrink if nobody else does.
+  bool may_shrink(FeatureIndex feature) const;
+  // Returns whether it still could.
+  bool shrink(FeatureIndex feature, std::shared_ptr<const Remainders> remainders);
+
+ private:
+  struct Slot : Held {
+    bool is_shrunk =
+        false;  // changes between the other two, so that a forked child finds one whole
+  };
+
+  bool can_shrink(const Slot& slot) const { return !was_expanded_ && slot.floats.use_count() == 2; }
+
   size_t rows_;
-  std::vector<Held> columns_;
+  std::vector<Slot> slots_;
+  bool was_expanded_ = false;
   mutable ForkSafeMutex mutex_;
 };
 

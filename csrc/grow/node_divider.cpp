@@ -52,7 +52,7 @@ std::span<const Division> NodeDivider::divide(std::span<const PendingSplit> spli
     const auto& [own, left, right, test] = splits[index % count];
     const size_t segment = index / count;
     const DividedSegment divided =
-        dividers_[thread].divide(own->segments[segment], test, shard_.tree.seats);
+        dividers_[thread].divide(own->segments[segment], test, shard_.values(test.feature));
     divisions_[index] = divided.division;
     left->segments[segment] = divided.left;
     right->segments[segment] = divided.right;

@@ -36,12 +36,12 @@ std::span<GrowingNode* const> Splitter::split(std::span<GrowingNode* const> pare
   for (GrowingNode* parent : parents) {
     parent->left = &new_node();
     parent->right = &new_node();
-    pending_.push_back(
-        {&parent->own_rows, &parent->left->own_rows, &parent->right->own_rows, row_test(*parent)});
     const NodeRows& rows = parent->own_rows;
-    pending_.back().test.use_keys(
-        search_.keyed(parent->best.feature),
-        CostModel::uses_keys(rows.count, rows.masked.masks, shard_.columns.rows()));
+    RowTest test = row_test(*parent);
+    test.keyed = search_.keyed(test.feature);
+    test.prefers_keys = CostModel::uses_keys(rows.count, rows.masked.masks, shard_.columns.rows());
+    pending_.push_back(
+        {&parent->own_rows, &parent->left->own_rows, &parent->right->own_rows, test});
   }
   const std::span<const Division> divisions = divider_.divide(pending_);
 

@@ -52,6 +52,8 @@ void Team::prepare(SplitSearch kind, const std::shared_ptr<const Codes>& codes) 
 std::vector<Tree> Team::add_trees(const OutputRound& task) {
   const TreeParams& params = task.params;
   prepare(params.split_search, task.codes);
+  const std::vector<TableCopy::Held> held = columns_.hold_copy();
+  rows_.use_held(held);
   std::vector<GradientPair> kept_gradients;  // for each tree to weigh in its own way
   if (params.samples_by_gradient() && params.num_parallel_tree > 1) {
     kept_gradients.assign(task.gradients.begin(), task.gradients.end());

@@ -89,7 +89,8 @@ void TreeRows::start(GrowingNode& root, TreeRules& rules, const GradientPair* gr
            rules.params().monotone_constraints,
            rules.tree_features(),
            seater_ ? seater_->seating.seats() : Seats{},
-           rules.grid().common_h};
+           rules.grid().common_h,
+           tree_.held};
   some_rest_ = rules.params().subsample < 1 || rules.grid().any_negative_h;
   partition_.begin_tree();
   NodeRows& rows = root.own_rows;
@@ -119,10 +120,10 @@ void TreeRows::add_to_resting(const Tree& tree, size_t block, const MarginAdder&
       adder.add(rows, index);
     } else if (rows.size() > 0) {
       RowTest test = row_test(tree, node);
-      if (has_keys_)
-        test.use_keys(codes_->keyed[node.feature],
-                      CostModel::uses_keys(rows.size(), 0, shard_.columns.rows()));
-      const DividedSegment divided = resting_dividers_[thread].divide(rows, test, tree_.seats);
+      if (has_keys_) test.keyed = codes_->keyed[node.feature];
+      test.prefers_keys = CostModel::uses_keys(rows.size(), 0, shard_.columns.rows());
+      const DividedSegment divided =
+          resting_dividers_[thread].divide(rows, test, shard_.values(node.feature));
       by_node[node.left] = divided.left;
       by_node[node.left + 1] = divided.right;
     }

@@ -28,6 +28,8 @@ class TreeRows {
 
   // The next trees have their rows in the seats of these codes, or else in the order of the table.
   void use_codes(const Codes* codes, Arena& arena);
+  // They read their values from these, unless there are none.
+  void use_held(std::span<const TableCopy::Held> held) { tree_.held = held; }
   // Moves the gradients of a tree with these draws onto their grid and to their seats, weighted as
   // it samples them.
   GradientGrid prepare(std::span<GradientPair> gradients, const TreeParams& params,

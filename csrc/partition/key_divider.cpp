@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "data/remainders.h"
 #include "runtime/select.h"
 #include "tuning/cost_model.h"
 
@@ -68,7 +69,7 @@ class CutReader {
     const bool is_parted = coded.lowest_of(key) <= cut && cut < coded.highest_of(key);
     if (is_parted) {
       const std::span<const uint32_t> undecided = rows_.find(key);
-      if (!coded.remainders && !CostModel::divides_by_keys(undecided.size(), count))
+      if (!values.remainders && !CostModel::divides_by_keys(undecided.size(), count))
         return std::nullopt;
       read(undecided);
     }
@@ -90,7 +91,7 @@ class CutReader {
 
   void read(std::span<const uint32_t> places) {
     CutReader own = *this;  // a copy that the stores cannot touch
-    test_.coded.visit(test_.values, [&](const auto& value) {
+    visit_any_form(test_.values, [&](const auto& value) {
       for (const uint32_t place : places) value.fetch(own.rows_.row_in(place));
       for (const uint32_t place : places) {
         const double x = value[own.rows_.row_in(place)];

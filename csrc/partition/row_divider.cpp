@@ -8,10 +8,9 @@
 
 namespace exactgbm {
 
-DividedSegment RowDivider::divide(Segment rows, const RowTest& test, Seats seats) {
+DividedSegment RowDivider::divide(Segment rows, const RowTest& test, SeatedValues values) {
   const Column& column = columns_[test.feature];
-  const SeatedValues values{column.by_row, seats};
-  if (test.keyed && column.levels == 0) {
+  if (test.keyed && (test.prefers_keys || values.remainders)) {
     const KeyedTest keyed{*test.keyed, values, test.cut, test.missing_left};
     if (const auto divided = by_keys_.divide(keyed, rows, right_rows_)) return *divided;
   }

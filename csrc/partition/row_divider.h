@@ -15,12 +15,8 @@ struct RowTest {
   double cut;  // x <= cut goes left; NaN sends every present value right
   bool missing_left;
   std::span<const Category> right_levels;  // of a categorical feature, ascending
-  const CodedColumn* keyed = nullptr;      // the feature's column, if its keys are used
-
-  // `coded` is null if the feature has no keys.
-  void use_keys(const CodedColumn* coded, bool are_quicker) {
-    if (coded && (are_quicker || coded->remainders)) keyed = coded;
-  }
+  const CodedColumn* keyed = nullptr;      // the feature's column, if it has keys
+  bool prefers_keys = false;
 };
 
 // Divides segments for one thread.
@@ -31,7 +27,7 @@ class alignas(kCacheLine) RowDivider {
       : columns_(columns), most_span_(columns.rows() / blocks + 1) {}
 
   // The children take over the segment's room.
-  DividedSegment divide(Segment rows, const RowTest& test, Seats seats);
+  DividedSegment divide(Segment rows, const RowTest& test, SeatedValues values);
 
  private:
   Division divide_by_value(std::span<RowIndex> rows, SeatedValues values, const RowTest& test);

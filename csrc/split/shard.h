@@ -26,7 +26,8 @@ struct CurrentTree {
   std::span<const int> directions{};        // the monotone constraints, if any
   FeatureSet features{};                    // that any node may use
   Seats seats{};
-  double common_h = 0;  // as in GradientGrid
+  double common_h = 0;                      // as in GradientGrid
+  std::span<const TableCopy::Held> held{};  // see Columns::hold_copy
 };
 
 // What a search may see of this worker's rows, and the threads that it may use.
@@ -41,7 +42,10 @@ struct Shard {
     return tree.directions.empty() ? 0 : tree.directions[feature];
   }
 
-  SeatedValues values(FeatureIndex feature) const { return {columns[feature].by_row, tree.seats}; }
+  SeatedValues values(FeatureIndex feature) const {
+    return tree.held.empty() ? SeatedValues{columns[feature].by_row, tree.seats}
+                             : tree.held[feature].values(tree.seats);
+  }
 
   GradientPair sum_of(const NodeRows& rows) const {
     GradientPair sum{};

@@ -120,7 +120,8 @@ std::span<const RowIndex> Picker::pick_near(Segments segments, std::span<const S
                                             PickWay way) {
   const CodedColumn* keyed = codes_->keyed[stretches[0].feature];
   if (way != PickWay::kCodes) {
-    const bool by_keys = keyed && (way == PickWay::kKeys || keyed->remainders);
+    const bool by_keys =
+        keyed && (way == PickWay::kKeys || shard_->values(keyed->feature).remainders);
     return by_keys ? pick_by_keys(segments, stretches) : pick_by_value(segments, stretches);
   }
   // Two ranges of codes take in all that lies between their stretches.
@@ -128,12 +129,12 @@ std::span<const RowIndex> Picker::pick_near(Segments segments, std::span<const S
   return keyed && stretches.size() > 2 ? pick_by_keys({&rows, 1}, stretches) : rows.list();
 }
 
-void Picker::read_values(std::span<const RowIndex> near, const CodedColumn& coded) {
+void Picker::read_values(std::span<const RowIndex> near, FeatureIndex feature) {
   double* read = values_.reserve(near.size());
-  const SeatedValues column = shard_->values(coded.feature);
+  const SeatedValues column = shard_->values(feature);
   const bool far = column.by_row.stride != 1 ||
                    CostModel::fetches_ahead(shard_->columns.rows() * sizeof(GradientPair));
-  coded.visit(column, [=](const auto& values) {
+  visit_any_form(column, [=](const auto& values) {
     for_each_fetched(
         values, near.size(), far, [=](size_t i) { return near[i]; },
         [=](size_t i, auto value) { read[i] = value; });

@@ -52,7 +52,7 @@ class Picker {
   template <class Visit>
   void sort_out(std::span<const RowIndex> near, std::span<const Stretch> stretches,
                 const Visit& visit) {
-    read_values(near, codes_->columns[stretches[0].column]);
+    read_values(near, stretches[0].feature);
     for (const Stretch& stretch : stretches) visit(stretch, gather(near, stretch));
   }
 
@@ -64,7 +64,7 @@ class Picker {
   std::span<RowIndex> pick_lane(size_t column);
   std::span<RowIndex> pick_by_keys(Segments segments, std::span<const Stretch> stretches);
   std::span<RowIndex> pick_by_value(Segments segments, std::span<const Stretch> stretches);
-  void read_values(std::span<const RowIndex> near, const CodedColumn& coded);
+  void read_values(std::span<const RowIndex> near, FeatureIndex feature);
   std::span<ValueSum> gather(std::span<const RowIndex> near, const Stretch& stretch);
 
   const Shard* shard_;

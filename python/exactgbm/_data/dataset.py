@@ -40,7 +40,7 @@ class TrainingSet:
 
     @cached_property
     def table(self) -> _core.Table:
-        """For those who read it in every round. While it lives, the cells cannot shrink."""
+        """Made on demand, since cells that it looks into cannot shrink."""
         return self.cells.table()
 
     @property
@@ -183,7 +183,7 @@ class Dataset:
                 columns = _core.Columns(searched.table(), counts, context, source.store.allocator())
             result = TrainingSet(full, cells, columns, targets, kept, ranks)
             self._prepared = source, schema, result
-            return replace(result)  # whose table goes with it
+            return result
 
 
 def as_table(

@@ -158,7 +158,8 @@ class Columnar:
         return Columnar(tuple(self.columns(features)))
 
     def columns(self, features: Iterable[int]) -> Iterator[NDArray[Any]]:
-        return (self.values[feature] for feature in features)
+        if wanted := list(features):
+            yield from map(self.values.__getitem__, wanted)
 
     def replaced(
         self,

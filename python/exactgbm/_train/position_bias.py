@@ -15,7 +15,7 @@ class PositionBias:
 
     def catch_up(self, model: Model, rows: TrainingSet, context: _core.Context) -> None:
         if self._margins is None:
-            self._margins = model.start_margins(rows.table.rows, rows.base_margin)
+            self._margins = model.start_margins(rows.cells.rows, rows.base_margin)
         for begin, end, _ in model.rounds[self._rounds :]:
             self.latest = self._loss.learn_position_bias(self._margins, context)
             model.forest.add_margins(rows.table, self._margins, begin, end, context)

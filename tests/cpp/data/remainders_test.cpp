@@ -30,9 +30,9 @@ struct FloatTable {
 
 // Returns what the remainders give back, or nothing if they were refused.
 std::vector<uint32_t> through_remainders(const std::vector<float>& values,
-                                         const std::vector<Code>& codes, bool has_room = true) {
-  std::vector<uint16_t> room(has_room ? values.size() : 0);
-  const auto made = Remainders::make({{values.data(), 1}, {codes.data(), 1}, codes, 2}, room);
+                                         const std::vector<Code>& codes, bool many_valued = true) {
+  const auto made =
+      Remainders::make({{values.data(), 1}, {codes.data(), 1}, nullptr, codes, 2, many_valued});
   std::vector<float> read;
   for (RowIndex seat = 0; made && seat < values.size(); ++seat) read.push_back((*made)[seat]);
   return bits_of(read);
@@ -63,19 +63,14 @@ TEST(Remainders, NeedNoRoomIfEachCodeHasOneValue) {
   EXPECT_TRUE(through_remainders(signed_zeros, codes, false).empty());
 }
 
-size_t count_shrunk(const Codes& codes) {
-  return std::ranges::count_if(codes.columns, [](const auto& its) { return !!its.remainders; });
-}
-
 std::vector<double> no_favourite(const std::shared_ptr<const Codes>& codes) {
   return std::vector<double>(codes->keyed.size());
 }
 
-void expect_same_values(const TableCopy& copy, FloatTable& floats, ThreadPool& pool) {
-  for (FeatureIndex feature = 0; feature < copy.features(); ++feature) {
-    const std::vector<TableCopy::Floats> read = copy.read({&feature, 1}, pool);
-    EXPECT_TRUE(bits_of(read[0]->span()) == bits_of(floats.column(feature))) << feature;
-  }
+void expect_same_values(TableCopy& copy, FloatTable& floats, ThreadPool& pool) {
+  const std::vector<TableCopy::Floats> all = copy.expand(pool);
+  for (FeatureIndex feature = 0; feature < copy.features(); ++feature)
+    EXPECT_TRUE(bits_of(all[feature]->span()) == bits_of(floats.column(feature))) << feature;
 }
 
 // Coarse values, as measurements are, so that a few thousand rows have codes enough.
@@ -96,13 +91,15 @@ TEST(TableCopy, GivesBackEveryBitAfterItHasShrunkAndItsColumnsAreGone) {
     ThreadPool pool(3);
     Peers alone;
     const auto copy = std::make_shared<TableCopy>(floats.table, pool);
-    for (int preparation = 0; preparation < 2; ++preparation) {
-      const std::weak_ptr first = copy->read(std::array{0}, pool)[0];
-      EXPECT_EQ(count_shrunk(*Columns(copy, problem.levels, pool).codes(pool, alone, no_favourite)),
-                6u);
-      EXPECT_TRUE(first.expired());
-      expect_same_values(*copy, floats, pool);
-    }
+    const std::weak_ptr first = copy->expand(pool)[0];
+    const std::weak_ptr codes =
+        Columns(copy, problem.levels, pool).codes(pool, alone, no_favourite);
+    EXPECT_EQ(copy->shrunk_columns(), 6u);
+    EXPECT_TRUE(first.expired());
+    expect_same_values(*copy, floats, pool);
+    EXPECT_TRUE(codes.expired());
+    Columns(copy, problem.levels, pool).codes(pool, alone, no_favourite);
+    EXPECT_EQ(copy->shrunk_columns(), 0u);
   }
 }
 
@@ -115,15 +112,18 @@ TEST(TableCopy, LeavesAloneTheFloatsThatAreInUse) {
   {
     Columns sorted(copy, problem.levels, pool);
     sorted.sort_all(pool);
-    EXPECT_EQ(count_shrunk(*sorted.codes(pool, alone)), 0u);
+    sorted.codes(pool, alone);
+    EXPECT_EQ(copy->shrunk_columns(), 0u);
   }
-  const auto in_use = copy->read(std::array{0, 4}, pool);
-  EXPECT_EQ(count_shrunk(*Columns(copy, problem.levels, pool).codes(pool, alone)), 4u);
+  const TableCopy::Floats in_use = copy->expand(pool)[4];
+  Columns(copy, problem.levels, pool).codes(pool, alone);
+  EXPECT_EQ(copy->shrunk_columns(), 5u);
 }
 
-// Five rounds, of which the fourth enumerates.
-std::vector<uint64_t> bits_of_training(Columns& columns, const Problem& problem, TreeParams params,
-                                       ThreadPool& pool) {
+// Five rounds, of which the last enumerates. `before` hears of each.
+std::vector<uint64_t> bits_of_training(
+    Columns& columns, const Problem& problem, TreeParams params, ThreadPool& pool,
+    const std::function<void(int)>& before = [](int) {}) {
   Peers alone;
   Trainer trainer(columns, pool, alone);
   std::vector<double> margins(problem.rows), g(problem.rows);
@@ -131,7 +131,8 @@ std::vector<uint64_t> bits_of_training(Columns& columns, const Problem& problem,
   for (int round = 0; round < 5; ++round) {
     std::ranges::transform(margins, problem.g, g.begin(), std::plus());
     GivenGradients gradients(g, problem.h);
-    params.split_search = round == 3 ? SplitSearch::kEnumerate : SplitSearch::kBounded;
+    before(round);
+    params.split_search = round == 4 ? SplitSearch::kEnumerate : SplitSearch::kBounded;
     std::ranges::copy(bits_of(trainer.boost(params, round, margins, 1, gradients)),
                       std::back_inserter(bits));
   }
@@ -150,10 +151,14 @@ TEST(TableCopy, GrowsTheSameTreesWhicheverWayRowsWouldHaveBeenRead) {
                                 Choice::kMaskRows, Choice::kNarrow, Choice::kLargeBundles}) {
       for (const bool answer : {false, true}) {
         const ForcedChoice forced(choice, answer);
-        Columns columns(std::make_shared<TableCopy>(floats.table, pool), problem.levels, pool);
-        EXPECT_TRUE(bits_of_training(columns, problem, params, pool) == expected);
-        Peers alone;
-        EXPECT_EQ(count_shrunk(*columns.codes(pool, alone)), 6u);
+        const auto copy = std::make_shared<TableCopy>(floats.table, pool);
+        Columns columns(copy, problem.levels, pool);
+        const auto expand_midway = [&](int round) {
+          if (round != 3) return;
+          EXPECT_EQ(copy->shrunk_columns(), 6u);
+          if (answer) copy->expand(pool);
+        };
+        EXPECT_TRUE(bits_of_training(columns, problem, params, pool, expand_midway) == expected);
       }
     }
   }
@@ -172,7 +177,7 @@ TEST(TableCopy, LosesNothingIfItIsInterruptedAsItShrinks) {
   });
   Peers alone;
   const auto copy = std::make_shared<TableCopy>(floats.table, pool);
-  first_to_go = copy->read(std::array{1}, pool)[0];
+  first_to_go = copy->expand(pool)[1];
   Columns columns(copy, problem.levels, pool), plain(floats.table, problem.levels, pool);
   EXPECT_ANY_THROW(columns.codes(pool, alone, [&](const auto& codes) {
     std::this_thread::sleep_for(std::chrono::milliseconds(55));
@@ -180,11 +185,11 @@ TEST(TableCopy, LosesNothingIfItIsInterruptedAsItShrinks) {
     return no_favourite(codes);
   }));
   interrupts = false;
-  const size_t shrunk = count_shrunk(*columns.codes(pool, alone));
+  const size_t shrunk = copy->shrunk_columns();
   EXPECT_TRUE(shrunk > 0 && shrunk < 6) << shrunk;
-  expect_same_values(*copy, floats, pool);
   EXPECT_TRUE(bits_of_training(columns, problem, {}, pool) ==
               bits_of_training(plain, problem, {}, pool));
+  expect_same_values(*copy, floats, pool);
 }
 
 }  // namespace

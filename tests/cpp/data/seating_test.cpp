@@ -130,7 +130,7 @@ TEST(Seating, LetsALargeShardSeatItsRowsBesideASmallOneThatDoesNot) {
               bits_of(grow(problem, params, 2, 3).trees));
 }
 
-TEST(Seating, KeepsTheCodesIfTheFirstRoundFails) {
+TEST(Seating, KeepsCodesThatLieInFilesIfTheFirstRoundFails) {
   const Problem problem = mixed_problem(2000, 5);
   ThreadPool pool(1);
   Peers alone;
@@ -147,6 +147,16 @@ TEST(Seating, KeepsTheCodesIfTheFirstRoundFails) {
   EXPECT_EQ(files.size(), first_files);
 }
 
+TEST(Seating, StartsAgainInMemoryIfTheFirstRoundFails) {
+  const Problem problem = mixed_problem(2000, 5);
+  ThreadPool pool(1);
+  Peers alone;
+  Columns columns(problem.table(), problem.levels, pool);
+  const ForcedChoice seats(Choice::kSeatRows, true);
+  EXPECT_ANY_THROW(columns.codes(pool, alone, [](const auto&) -> std::vector<double> { throw 1; }));
+  EXPECT_GT(seated_codes(columns, 0, 1)->seating.bays(), 0u);
+}
+
 TEST(Seating, LeavesSoundCodesIfItIsInterrupted) {
   const Problem problem = mixed_problem(40000, 6);
   bool interrupts = false;
@@ -154,7 +164,9 @@ TEST(Seating, LeavesSoundCodesIfItIsInterrupted) {
     if (std::exchange(interrupts, false)) throw std::runtime_error("interrupted");
   });
   Peers alone;
-  Columns columns(problem.table(), problem.levels, pool);
+  std::vector<Buffer<std::byte>> files;
+  const Storage storage([&](size_t bytes) { return files.emplace_back(bytes).data(); });
+  Columns columns(problem.table(), problem.levels, pool, storage);
   const ForcedChoice seats(Choice::kSeatRows, true);
   EXPECT_ANY_THROW(columns.codes(pool, alone, [&](const auto&) {
     std::this_thread::sleep_for(std::chrono::milliseconds(60));  // until the next poll is due

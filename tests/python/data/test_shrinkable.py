@@ -10,6 +10,7 @@ import pytest
 
 import exactgbm as egb
 from exactgbm._api.dmatrix import dataset_of
+from exactgbm._data.shrinkable import Shrinkable
 
 PARAMS = {"max_depth": 4, "nthread": 2}
 
@@ -25,14 +26,13 @@ def table():
 
 
 def shrinkable(x, y, **options):
-    with mock.patch("exactgbm._data.shrinkable.LEAST_CELLS", 0):
+    with mock.patch.multiple("exactgbm._data.shrinkable", LEAST_CELLS=0, LEAST_ROWS=0):
         return egb.DMatrix(x, y, **options)
 
 
 def has_shrunk(matrix):
-    """Only a column that is made anew for each reader comes in different memory."""
-    first, second = dataset_of(matrix).features.cells.columns([0, 0])
-    return not np.shares_memory(first, second)
+    cells = dataset_of(matrix).features.cells
+    return isinstance(cells, Shrinkable) and cells.copy.shrunk_columns > 0
 
 
 def model_bytes(matrix, params=None, **options):
@@ -84,6 +84,7 @@ def test_every_use_after_shrinking_gives_what_it_gives_without(table, use, tmp_p
     assert has_shrunk(shrunk)
     assert booster.save_raw() == model_bytes(plain, evals=[(plain, "train")], verbose_eval=False)
     assert USES[use](shrunk, booster, tmp_path) == USES[use](plain, booster, tmp_path)
+    assert has_shrunk(shrunk) == (use == "sampling")
     assert model_bytes(shrunk) == model_bytes(plain)
 
 

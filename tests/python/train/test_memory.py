@@ -48,17 +48,19 @@ def print_bytes_a_cell_of_a_large_copy():
     egb.train({}, egb.DMatrix(x[:100], y[:100]), 1)
     before = process_status("VmRSS")
     matrix = egb.DMatrix(x, y, nthread=2)
-    egb.train({"objective": "binary:logistic", "nthread": 2}, matrix, 5)
-    print(*((process_status(key) - before) * 1024 / x.size for key in ("VmHWM", "VmRSS")))
+    booster = egb.train({"objective": "binary:logistic", "nthread": 2}, matrix, 5)
+    shrunk = process_status("VmRSS")
+    booster.predict(matrix)
+    print(*((its - before) * 1024 / x.size for its in (process_status("VmHWM"), shrunk)))
 
 
 @pytest.mark.linux
 def test_a_large_copy_shrinks_to_two_bytes_a_cell_beside_its_codes_and_keys():
     child = run_alone(print_bytes_a_cell_of_a_large_copy)
     assert child.returncode == 0, child.stderr
-    peak, afterwards = map(float, child.stdout.split())
+    peak, shrunk = map(float, child.stdout.split())
     assert 6 < peak < 8.3
-    assert 5 < afterwards < 6
+    assert 5 < shrunk < 6
 
 
 def print_peak_bytes_a_cell_on_noise(threads):
