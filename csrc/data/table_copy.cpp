@@ -81,6 +81,8 @@ std::vector<TableCopy::Floats> TableCopy::expand(ThreadPool& pool) {
       slot.remainders.reset();
       all[feature] = slot.floats;
     }
+    shrunk.clear();
+    trim_heap();  // where the remainders of short columns lay
   }
   return all;
 }
