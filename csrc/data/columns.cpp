@@ -49,7 +49,7 @@ void Columns::set_levels(std::span<const Category> levels) {
 // Leaves alone the columns that have their floats, since other threads may be reading those.
 void Columns::expand_copy(ThreadPool& pool) {
   const auto has_floats = [](const Column& column) { return column.by_row.first.data != nullptr; };
-  if (!copy_ || std::ranges::all_of(columns_, has_floats)) return;
+  if (!copy_) return;
   const std::vector<TableCopy::Floats> all = copy_->expand(pool);
   for (FeatureIndex f = 0; f < features(); ++f) {
     if (has_floats(columns_[f])) continue;

@@ -41,7 +41,7 @@ inline constexpr size_t kMostCellsUntrimmed = 8 << 20;
 // A table of up to this many cells is copied if it is stored row by row, since columns are quicker.
 inline constexpr size_t kMostCopiedCells = 2 << 20;
 // A column keeps its floats if more of its values than this would have to be listed beside their
-// remainders. Of a million normal values, 3% are.
+// remainders. Of a million normal values, 2% to 3% are.
 inline constexpr double kMostListedShare = 0.25;
 
 // ---- Threads
@@ -269,7 +269,7 @@ inline constexpr int kCompletionsPerThread = 2;
 inline constexpr size_t kCompletedPairs = 400;
 // Looking a panel's lanes up costs a third more for each, so it pays once a quarter can be skipped.
 inline constexpr double kMostWantedShare = 0.75;
-// At 24, a table of nine lanes took 13% longer. Wide ones did alike.
+// At 24, a table of nine lanes took 15% longer. Wide ones did alike.
 inline constexpr size_t kFilledRowsAhead = 64;
 // Up to this many lanes, two offsets are loaded at once. That saved 2%, and cost 3% with 28 lanes.
 inline constexpr size_t kMostCoupledLanes = 24;
