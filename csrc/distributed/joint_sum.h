@@ -8,13 +8,16 @@
 
 namespace exactgbm {
 
-// Sums several arrays of pairs over the shards in one exchange, and keeps the message's memory.
+// Sums several arrays of pairs over the shards, in messages that stay in the cache.
 class JointSum {
  public:
   void sum(std::span<const std::span<GradientPair>> arrays, Peers& peers);
 
  private:
+  void send(Peers& peers);
+
   std::vector<GradientPair> message_;
+  std::vector<std::span<GradientPair>> sources_;  // of the message, in its order
 };
 
 // Replaces each pair by its sum over the shards.

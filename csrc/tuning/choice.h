@@ -66,6 +66,7 @@ enum class Choice {
   kDealRows,        // into buckets, before they are sorted?
   kExchange,        // go through the exchanges although there is no other shard?
   kSiftJointly,     // bound finer bins before rows are sent?
+  kLargeMessages,   // of sums
   kPredictByCodes,  // and not by walking?
   kCodeSubsets,     // give categorical splits a bit for each code?
   kReadAhead,       // work out a row's readings before its walks?

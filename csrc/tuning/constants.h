@@ -348,6 +348,9 @@ inline constexpr size_t kMergedBytes = 4 << 20;
 inline constexpr size_t kSelectionPivots = 16;
 // One more exchange takes about as long as sending and merging this many more bytes.
 inline constexpr size_t kExchangeBytes = 1 << 20;
+// Copying histograms into a message and back is almost free while that stays in the cache. Between
+// two processes, 6 MB in one message took 1.3 ns a byte, and in six 0.9.
+inline constexpr size_t kSummedPairsPerShard = 1 << 15;
 // Sifting cuts a bin of r rows into this many times sqrt(r). On 4M rows, 1 sent 4% more bytes.
 inline constexpr double kSiftingFineness = 0.5;
 // Bins are not cut into fewer parts than this: their rows are few enough to send.

@@ -424,6 +424,10 @@ bool CostModel::sifts_jointly(double bytes) {
   return decide(Choice::kSiftJointly, bytes > kExchangeBytes);
 }
 
+size_t CostModel::summed_pairs(int shards) {
+  return decide_amount(Choice::kLargeMessages, kSummedPairsPerShard * shards, 100, UINT32_MAX);
+}
+
 // A code costs about as much as a step: with 28 features, 3 trees of depth 6 take 31 and 33 ns.
 bool CostModel::predicts_by_codes(size_t rows, bool sparse, size_t features, size_t summed_depth) {
   return decide(Choice::kPredictByCodes,

@@ -206,6 +206,8 @@ class CostModel {
   static uint32_t joint_sifting_bins(uint32_t bins, double rows);
   // Joint. Whether sifting is worth an exchange, if it could save sending these bytes.
   static bool sifts_jointly(double bytes);
+  // Joint. How many pairs of different histograms are summed in one exchange.
+  static size_t summed_pairs(int shards);
 
   // ---- Predicting
 
