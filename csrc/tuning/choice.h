@@ -65,6 +65,7 @@ enum class Choice {
   kCompareAllRows,  // and not sort a few?
   kDealRows,        // into buckets, before they are sorted?
   kExchange,        // go through the exchanges although there is no other shard?
+  kSkimJointly,     // add up groups of bins over the shards, before any of their bins?
   kSiftJointly,     // bound finer bins before rows are sent?
   kLargeMessages,   // of sums
   kPredictByCodes,  // and not by walking?

@@ -214,8 +214,7 @@ inline constexpr double kBinCost = 0.6;
 // The same for each row of the node, since a larger histogram makes every add slower. At 0 a
 // million rows took 8% longer; at 0.15 pure noise took half as long again.
 inline constexpr double kRowCost = 0.015;
-// Bins are this many times as dear where they travel between shards. On 4M rows, 16 did as well,
-// and 60 took 15% longer.
+// Bins are this many times as dear where they travel between shards.
 inline constexpr double kSentBinFactor = 4;
 // What is left of the counted costs after each tree.
 inline constexpr double kCostMemory = 0.7;
@@ -346,8 +345,9 @@ inline constexpr size_t kPairsAhead = 32, kPickedRowsAhead = 32;
 inline constexpr size_t kMergedBytes = 4 << 20;
 // A joint selection tries this many values at a time, of which each shard suggests half as many.
 inline constexpr size_t kSelectionPivots = 16;
-// One more exchange takes about as long as sending and merging this many more bytes.
-inline constexpr size_t kExchangeBytes = 1 << 20;
+// One more exchange takes about as long as sending and merging this many more bytes. On 4M rows,
+// 1 MB took 2% longer.
+inline constexpr size_t kExchangeBytes = 200'000;
 // Copying histograms into a message and back is almost free while that stays in the cache. Between
 // two processes, 6 MB in one message took 1.3 ns a byte, and in six 0.9.
 inline constexpr size_t kSummedPairsPerShard = 1 << 15;

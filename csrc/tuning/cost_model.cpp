@@ -415,6 +415,8 @@ bool CostModel::deals_rows(size_t rows) { return decide(Choice::kDealRows, rows 
 
 bool CostModel::exchanges() const { return !alone() || decide(Choice::kExchange, false); }
 
+bool CostModel::skims_jointly() const { return decide(Choice::kSkimJointly, exchanges()); }
+
 uint32_t CostModel::joint_sifting_bins(uint32_t bins, double rows) {
   const double parts = kSiftingFineness * std::sqrt(rows / bins);
   return parts >= kLeastSiftedParts ? static_cast<uint32_t>(bins * parts) : 0;

@@ -202,6 +202,8 @@ class CostModel {
   // Joint. Whether sums pass through Peers before they are used. A shard on its own need not wait
   // for that, and uses each while it is in the cache.
   bool exchanges() const;
+  // Joint. Whether many-valued columns are left to a JointSkimmer.
+  bool skims_jointly() const;
   // Joint. How many fine bins sifting would make of a stretch: none if its rows are few.
   static uint32_t joint_sifting_bins(uint32_t bins, double rows);
   // Joint. Whether sifting is worth an exchange, if it could save sending these bytes.

@@ -16,6 +16,12 @@ struct Surroundings {
   GradientPair missing;  // which are tried on either side
 };
 
+// The score of the split between the missing values and the present ones.
+EXACTGBM_INLINE double presence_score(const Surroundings& around) {
+  const GradientPair missing = around.missing;
+  return missing.h > 0 ? score_of(*around.rule, missing.g, missing.h, 0) : kNoScore;
+}
+
 // Neighbouring bins of one column.
 struct BinScan {
   Surroundings around;
@@ -26,6 +32,9 @@ struct BinScan {
   WidthCode widths{};
 
   EXACTGBM_INLINE bool has_two_pairs() const { return many_valued && !widths; }
+  EXACTGBM_INLINE bool is_empty(uint32_t bin) const {
+    return (has_two_pairs() ? pairs[2 * bin].h + pairs[2 * bin + 1].h : pairs[bin].h) == 0;
+  }
   // The scan of this one's groups, whose bins are many-valued even if its own are not.
   EXACTGBM_INLINE BinScan of_groups(const GradientPair* sums, uint32_t groups) const {
     return {around, sums, 0, groups, true, centre, many_valued ? widths : WidthCode{}};

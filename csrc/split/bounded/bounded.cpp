@@ -44,7 +44,8 @@ BoundedSearch::BoundedSearch(const Shard& shard, std::shared_ptr<const Codes> co
       bin_costs_(codes_->columns.size(), shard.costs),
       store_(arena_, shard.costs),
       planner_(shard, *codes_, store_, *budget_),
-      filler_(shard, *codes_, arena_),
+      joint_skimmer_(shard, *codes_, benches_),
+      filler_(shard, *codes_, arena_, joint_skimmer_.first_column()),
       bounder_(shard, *codes_, benches_),
       narrower_(shard, *codes_, arena_, benches_),
       refiner_(shard, *codes_, benches_),
@@ -86,9 +87,14 @@ void BoundedSearch::find_splits(std::span<const Family> families) {
 
 // Each column is scanned here, while it is still in the cache.
 void BoundedSearch::fill(std::span<const FillJob> jobs) {
+  const size_t skimmed = joint_skimmer_.first_column();
+  joint_skimmer_.begin(jobs);
   filler_.fill(jobs, [&](const SearchNode& node, size_t begin, size_t end, int thread) {
-    if (node.may_split) bounder_.scan_columns(node, begin, end, thread);
+    if (!node.may_split) return;
+    if (begin < skimmed) bounder_.scan_columns(node, begin, std::min(end, skimmed), thread);
+    if (end > skimmed) joint_skimmer_.add_groups(node, std::max(begin, skimmed), end);
   });
+  joint_skimmer_.scan(bounder_);
 }
 
 // What finer bins could save, the same on every shard: one column is picked however fine they are.

@@ -9,6 +9,7 @@
 #pragma once
 
 #include "split/bounded/bounder.h"
+#include "split/bounded/joint_skimmer.h"
 #include "split/bounded/narrower.h"
 #include "split/bounded/planner.h"
 #include "split/bounded/refine.h"
@@ -55,6 +56,7 @@ class BoundedSearch : public Search {
   BinCosts bin_costs_;
   HistogramStore store_;
   FillPlanner planner_;
+  JointSkimmer joint_skimmer_;
   Filler filler_;
   Bounder bounder_;
   Narrower narrower_;

@@ -42,9 +42,10 @@ OpenNode Bounder::open(const SearchNode& node) const {
   return {record.node, record.cutoff, record.stretches};
 }
 
-Surroundings Bounder::surroundings(const SearchNode& node, size_t column) const {
+Surroundings Bounder::surroundings(const SearchNode& node, size_t column,
+                                   GradientPair missing) const {
   const int direction = shard_.direction(codes_.columns[column].feature);
-  return {&node.rule, direction, {}, node.histogram->missing(column)};
+  return {&node.rule, direction, {}, missing};
 }
 
 void Bounder::offer_levels(const SearchNode& node, size_t column, int thread, Split& best) {
@@ -59,36 +60,43 @@ void Bounder::offer_levels(const SearchNode& node, size_t column, int thread, Sp
   offer_categories(node, coded.feature, levels, best);
 }
 
+void Bounder::note(const SearchNode& node, size_t column, const Surroundings& around,
+                   std::span<const LiveBin> live, double cutoff, int thread) {
+  Workbench& bench = benches_[thread];
+  bench.most_rows = std::max(bench.most_rows, live.size());
+  double reach = presence_score(around);
+  for (const LiveBin& bin : live) reach = std::max(reach, bin.bound);
+  if (reach < cutoff) return;
+  scratch_[thread].contenders.push_back(
+      {node.place, static_cast<uint32_t>(column), reach, around.missing, bench.pad.copy(live)});
+}
+
+void Bounder::raise_cutoff(const SearchNode& node, double cutoff) {
+  raise_to(records_[node.place].cutoff, cutoff);
+}
+
 // Returns the raised cutoff.
 double Bounder::scan_bins(const SearchNode& node, size_t column, double cutoff, int thread) {
-  Scratch& scratch = scratch_[thread];
   Workbench& bench = benches_[thread];
   Histogram& histogram = *node.histogram;
   Window& window = histogram.windows[column];
   // Bins with one pair suit any centre.
   const double centre = window.many_valued ? histogram.centre : node.centre();
-  const BinScan job{surroundings(node, column),
+  const BinScan job{surroundings(node, column, histogram.missing(column)),
                     histogram.pairs_of(column),
                     window.occupied_begin,
                     window.occupied_end,
                     window.many_valued,
                     centre,
                     histogram.widths};
-  const GradientPair missing = job.around.missing;
-  double reach = missing.h > 0 ? score_of(node.rule, missing.g, missing.h, 0) : kNoScore;
-  cutoff = std::max(cutoff, reach);
+  cutoff = std::max(cutoff, presence_score(job.around));
   const bool skims = CostModel::skims(job.end - job.begin, job.many_valued);
   const ScanResult result =
       skims ? bench.skimmer.scan(job, cutoff, bench.scanner) : bench.scanner.scan(job, cutoff);
   window.occupied_begin = result.occupied_begin;
   window.occupied_end = result.occupied_end;
   const std::span<const LiveBin> live = skims ? bench.skimmer.live() : bench.scanner.live();
-  bench.most_rows = std::max(bench.most_rows, live.size());
-  for (const LiveBin& bin : live) reach = std::max(reach, bin.bound);
-  if (reach >= result.cutoff) {
-    scratch.contenders.push_back(
-        {node.place, static_cast<uint32_t>(column), reach, bench.pad.copy(live)});
-  }
+  note(node, column, job.around, live, result.cutoff, thread);
   return result.cutoff;
 }
 
@@ -109,7 +117,7 @@ void Bounder::scan_columns(const SearchNode& node, size_t begin, size_t end, int
     cutoff = best.score;
     scratch_[thread].contenders.push_back({node.place, column, cutoff});
   }
-  raise_to(records_[node.place].cutoff, cutoff);
+  raise_cutoff(node, cutoff);
 }
 
 void Bounder::settle(const Contender& contender) {
@@ -118,7 +126,7 @@ void Bounder::settle(const Contender& contender) {
   const CodedColumn& coded = codes_.columns[contender.column];
   if (coded.categorical) return offer_levels(node, contender.column, 0, node.best);
 
-  const Surroundings around = surroundings(node, contender.column);
+  const Surroundings around = surroundings(node, contender.column, contender.missing);
   ThresholdOffers{node.rule, coded.feature, around.direction, around.missing}.presence(node.best);
   settle_live_bins(
       {contender.column, coded, node.histogram->windows[contender.column], around, contender.live},

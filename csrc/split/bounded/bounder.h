@@ -20,6 +20,10 @@ class Bounder {
   void begin_tree();
   void begin(std::span<SearchNode* const> nodes);
   void scan_columns(const SearchNode& node, size_t begin, size_t end, int thread);
+  // These two take the results of a scan that was made elsewhere, and had reached `cutoff`.
+  void note(const SearchNode& node, size_t column, const Surroundings& around,
+            std::span<const LiveBin> live, double cutoff, int thread);
+  void raise_cutoff(const SearchNode& node, double cutoff);
   // For the nodes that were scanned since the last call: offers the splits that the bins settle,
   // and makes stretches of the others.
   void find_stretches(std::span<SearchNode* const> nodes);
@@ -37,6 +41,7 @@ class Bounder {
   struct Contender {
     uint32_t place, column;
     double reach;  // its highest bound
+    GradientPair missing{};
     std::span<LiveBin> live{};
   };
 
@@ -45,7 +50,7 @@ class Bounder {
     std::vector<ValueSum> levels;
   };
 
-  Surroundings surroundings(const SearchNode& node, size_t column) const;
+  Surroundings surroundings(const SearchNode& node, size_t column, GradientPair missing) const;
   double scan_bins(const SearchNode& node, size_t column, double cutoff, int thread);
   void offer_levels(const SearchNode& node, size_t column, int thread, Split& best);
   void settle(const Contender& contender);

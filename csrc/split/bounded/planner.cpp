@@ -151,7 +151,9 @@ bool FillPlanner::is_blurred(const SearchNode& node) const {
   const auto window = std::ranges::find_if(dense, &Window::bins);
   if (window == dense.end()) return false;
   const double coded =
-      fill_kernels().sum(&histogram.pairs[window->offset], missing_bin(window->bins) + 1).h;
+      histogram.joint_coded_h > 0
+          ? histogram.joint_coded_h
+          : fill_kernels().sum(&histogram.pairs[window->offset], missing_bin(window->bins) + 1).h;
   return CostModel::is_blurred(histogram.widths.units_in(coded) / node.rows);
 }
 

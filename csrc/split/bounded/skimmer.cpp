@@ -5,25 +5,18 @@
 #include "tuning/constants.h"
 
 namespace exactgbm {
-namespace {
 
-bool is_empty(const BinScan& job, uint32_t bin) {
-  if (job.has_two_pairs()) return job.pairs[2 * bin].h + job.pairs[2 * bin + 1].h == 0;
-  return job.pairs[bin].h == 0;
-}
-
-}  // namespace
-
-// Scans from the first of these live groups to the last, and returns the raised cutoff.
-double Skimmer::scan_groups(const BinScan& job, std::span<const LiveBin> groups, double cutoff,
+// Scans from the first of these live groups, whose bins lie at `part.begin`, to the last. Returns
+// the raised cutoff.
+double Skimmer::scan_groups(BinScan part, std::span<const LiveBin> groups, double cutoff,
                             BinScanner& scanner) {
-  BinScan part = job;
-  part.begin = groups.front().bin * kGroupBins;
-  part.end = (groups.back().bin + 1) * kGroupBins;
+  const uint32_t first = groups.front().bin * kGroupBins;
+  part.end = part.begin + (groups.back().bin + 1) * kGroupBins - first;
   part.around.before = groups.front().before;
   cutoff = scanner.scan(part, cutoff).cutoff;
   auto group = groups.begin();
-  for (const LiveBin& bin : scanner.live()) {
+  for (LiveBin bin : scanner.live()) {
+    bin.bin += first - part.begin;
     while (group->bin < bin.bin / kGroupBins) ++group;
     if (group->bin > bin.bin / kGroupBins) continue;
     live_.emplace_back(bin).bound = std::min(bin.bound, group->bound);
@@ -43,8 +36,8 @@ ScanResult Skimmer::scan(const BinScan& job, double cutoff, BinScanner& scanner)
   uint32_t &begin = result.occupied_begin, &end = result.occupied_end;
   begin = (first + begin) * kGroupBins;
   end = (first + end) * kGroupBins;
-  while (begin < end && is_empty(job, begin)) ++begin;
-  while (begin < end && is_empty(job, end - 1)) --end;
+  while (begin < end && job.is_empty(begin)) ++begin;
+  while (begin < end && job.is_empty(end - 1)) --end;
   if (begin == end) begin = end = job.begin;
 
   groups_.assign(scanner.live().begin(), scanner.live().end());
@@ -53,10 +46,23 @@ ScanResult Skimmer::scan(const BinScan& job, double cutoff, BinScanner& scanner)
   for (auto run = groups_.begin(), stop = run; run != groups_.end(); run = stop) {
     for (++stop; stop != groups_.end() && stop->bin - stop[-1].bin <= tuning::kMostGroupGap;)
       ++stop;
-    result.cutoff = scan_groups(job, {run, stop}, result.cutoff, scanner);
+    BinScan part = job;
+    part.begin = run->bin * kGroupBins;
+    result.cutoff = scan_groups(part, {run, stop}, result.cutoff, scanner);
   }
   result.live_bins = live_.size();
   return result;
+}
+
+double Skimmer::scan_listed(BinScan job, std::span<const LiveBin> groups, double cutoff,
+                            BinScanner& scanner) {
+  live_.clear();
+  for (auto run = groups.begin(), stop = run; run != groups.end(); run = stop) {
+    for (++stop; stop != groups.end() && stop->bin == stop[-1].bin + 1;) ++stop;
+    cutoff = scan_groups(job, {run, stop}, cutoff, scanner);
+    job.begin += (stop - run) * kGroupBins;
+  }
+  return cutoff;
 }
 
 }  // namespace exactgbm

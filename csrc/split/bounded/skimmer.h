@@ -14,10 +14,14 @@ class Skimmer {
  public:
   // Like BinScanner::scan, but the live bins may include some that the result's cutoff rules out.
   ScanResult scan(const BinScan& job, double cutoff, BinScanner& scanner);
+  // Scans only these live groups, whose bins lie side by side from `job.begin` on. Returns the
+  // raised cutoff.
+  double scan_listed(BinScan job, std::span<const LiveBin> groups, double cutoff,
+                     BinScanner& scanner);
   std::span<LiveBin> live() { return live_; }
 
  private:
-  double scan_groups(const BinScan& job, std::span<const LiveBin> groups, double cutoff,
+  double scan_groups(BinScan part, std::span<const LiveBin> groups, double cutoff,
                      BinScanner& scanner);
 
   Buffer<GradientPair> sums_;

@@ -17,8 +17,13 @@ class Filler {
   // Is told that a node's columns [begin, end) are complete, while they are still in the cache.
   using Done = std::function<void(const SearchNode& node, size_t begin, size_t end, int thread)>;
 
-  Filler(const Shard& shard, const Codes& codes, Arena& arena)
-      : shard_(shard), codes_(codes), arena_(arena), schedule_(shard, codes) {}
+  // Columns beyond the first `joint_columns` keep this shard's sums, and must not be thin.
+  Filler(const Shard& shard, const Codes& codes, Arena& arena, size_t joint_columns)
+      : shard_(shard),
+        codes_(codes),
+        arena_(arena),
+        joint_columns_(joint_columns),
+        schedule_(shard, codes) {}
 
   void fill(std::span<const FillJob> jobs, const Done& done);
 
@@ -33,6 +38,7 @@ class Filler {
   const Shard& shard_;
   const Codes& codes_;
   Arena& arena_;
+  const size_t joint_columns_;
   FillSchedule schedule_;
   GradientPair* later_pairs_ = nullptr;  // on loan during a batch
   JointSum joint_sum_;

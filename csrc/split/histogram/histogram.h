@@ -43,6 +43,7 @@ struct Histogram {
   Buffer<GradientPair> own_memory{};  // where the pairs lie, unless that is in an arena
   double centre = 0;
   WidthCode widths{};
+  double joint_coded_h = 0;  // of the node, before decoding, if a JointSkimmer has found it
   std::atomic<size_t>* lender = nullptr;  // the count of lent bytes that it is in
 
   GradientPair* pairs_of(size_t column) const { return &pairs[windows[column].offset]; }

@@ -15,7 +15,7 @@ struct Meeting {
 
   std::barrier<> barrier;
   std::vector<std::string_view> messages;
-  size_t gathered_bytes = 0;  // that the first shard has read
+  size_t gathered_bytes = 0, summed_bytes = 0;  // that the first shard has read
   // The instruction set belongs to the process, so shards that differ in it take turns.
   std::vector<std::string> simd;
   std::mutex turn;
@@ -36,6 +36,7 @@ class ThreadPeers : public Peers {
   }
 
   void sum(std::span<double> values) override {
+    if (index_ == 0) meeting_.summed_bytes += values.size_bytes() * shards();
     std::vector<double> all;
     meet({reinterpret_cast<const char*>(values.data()), values.size_bytes()},
          [&](std::string_view other) {
@@ -69,7 +70,7 @@ class ThreadPeers : public Peers {
 
 struct JointGrowth {
   std::vector<Growth> by_shard;
-  size_t gathered_bytes;
+  size_t gathered_bytes, summed_bytes;
 };
 
 // Grows three rounds on shards that begin at the rows `starts`, each with one more thread than the
@@ -90,7 +91,7 @@ inline JointGrowth grow_on_shards(const Problem& problem, const TreeParams& para
   }
   for (std::thread& thread : threads) thread.join();
   force_simd(simd_before);
-  return {by_shard, meeting.gathered_bytes};
+  return {by_shard, meeting.gathered_bytes, meeting.summed_bytes};
 }
 
 }  // namespace exactgbm

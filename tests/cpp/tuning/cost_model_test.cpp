@@ -85,21 +85,25 @@ std::vector<uint64_t> bits_of_everything() {
   return bits;
 }
 
+// Each test is a process that has to work out the expected bits, so it takes several choices.
+constexpr int kChoiceTests = 8;
 class EveryChoice : public testing::TestWithParam<int> {};
 
 TEST_P(EveryChoice, GivesTheSameBitsWithEitherAnswer) {
   const std::vector<uint64_t> expected = bits_of_everything();
-  size_t overruled = 0;
-  for (bool answer : {false, true}) {
-    const ForcedChoice forced(static_cast<Choice>(GetParam()), answer);
-    EXPECT_TRUE(bits_of_everything() == expected) << "with the answer " << answer;
-    overruled += forced.overruled();
+  for (int choice = GetParam(); choice < static_cast<int>(Choice::kCount); choice += kChoiceTests) {
+    SCOPED_TRACE("choice " + std::to_string(choice));
+    size_t overruled = 0;
+    for (bool answer : {false, true}) {
+      const ForcedChoice forced(static_cast<Choice>(choice), answer);
+      EXPECT_TRUE(bits_of_everything() == expected) << "with the answer " << answer;
+      overruled += forced.overruled();
+    }
+    EXPECT_GT(overruled, 0u) << "nothing made this choice";
   }
-  EXPECT_GT(overruled, 0u) << "nothing made this choice";
 }
 
-INSTANTIATE_TEST_SUITE_P(CostModel, EveryChoice,
-                         testing::Range(0, static_cast<int>(Choice::kCount)));
+INSTANTIATE_TEST_SUITE_P(CostModel, EveryChoice, testing::Range(0, kChoiceTests));
 
 TEST(CostModel, AnyMixOfAnswersGivesTheSameBits) {
   const std::vector<uint64_t> expected = bits_of_everything();
