@@ -44,8 +44,8 @@ class TableCopy {
 
  private:
   struct Slot : Held {
-    bool is_shrunk =
-        false;  // changes between the other two, so that a forked child finds one whole
+    // Changes between the other two, so that a forked child finds one whole.
+    bool is_shrunk = false;
   };
 
   bool can_shrink(const Slot& slot) const { return !was_expanded_ && slot.floats.use_count() == 2; }

@@ -25,6 +25,8 @@ struct Survey {
 void count_rows_in_h(std::span<GradientPair> pairs, GradientGrid& grid, ThreadPool& pool,
                      Peers& peers) {
   using tuning::kRowGrain;
+  grid.row_h = grid.common_h;
+  if (grid.row_h > 0) return;
   std::vector<Survey> parts(pairs.size() / kRowGrain + 1);
   pool.run_ranges(pairs.size(), kRowGrain, [&](size_t begin, size_t end, int) {
     Survey own;

@@ -38,8 +38,8 @@ std::span<GrowingNode* const> Splitter::split(std::span<GrowingNode* const> pare
     parent->right = &new_node();
     const NodeRows& rows = parent->own_rows;
     RowTest test = row_test(*parent);
-    test.keyed = search_.keyed(test.feature);
-    test.prefers_keys = CostModel::uses_keys(rows.count, rows.masked.masks, shard_.columns.rows());
+    test.offer_keys(search_.keyed(test.feature), rows.count, rows.masked.masks,
+                    shard_.columns.rows());
     pending_.push_back(
         {&parent->own_rows, &parent->left->own_rows, &parent->right->own_rows, test});
   }

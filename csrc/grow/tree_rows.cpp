@@ -120,8 +120,8 @@ void TreeRows::add_to_resting(const Tree& tree, size_t block, const MarginAdder&
       adder.add(rows, index);
     } else if (rows.size() > 0) {
       RowTest test = row_test(tree, node);
-      if (has_keys_) test.keyed = codes_->keyed[node.feature];
-      test.prefers_keys = CostModel::uses_keys(rows.size(), 0, shard_.columns.rows());
+      test.offer_keys(has_keys_ ? codes_->keyed[node.feature] : nullptr, rows.size(), 0,
+                      shard_.columns.rows());
       const DividedSegment divided =
           resting_dividers_[thread].divide(rows, test, shard_.values(node.feature));
       by_node[node.left] = divided.left;

@@ -17,6 +17,12 @@ struct RowTest {
   std::span<const Category> right_levels;  // of a categorical feature, ascending
   const CodedColumn* keyed = nullptr;      // the feature's column, if it has keys
   bool prefers_keys = false;
+
+  // For a node of this many rows and masks. `column` is null if it has no keys.
+  void offer_keys(const CodedColumn* column, size_t rows, size_t masks, size_t table_rows) {
+    keyed = column;
+    prefers_keys = CostModel::uses_keys(rows, masks, table_rows);
+  }
 };
 
 // Divides segments for one thread.
