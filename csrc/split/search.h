@@ -28,7 +28,9 @@ struct SearchNode {
   size_t histogram_bytes = 0;  // even if it has been evicted
   uint32_t tag = 0;            // see NodeTags
   uint32_t place = 0;          // in the batch
+  bool is_direct = false;      // see DirectSearch
 
+  bool needs_bins() const { return may_split && !is_direct; }
   // The centre for bins that are filled from this node's own rows.
   double centre() const { return rule.total.g / rule.total.h; }
   // About how many of its rows, over all shards, make up `h`.

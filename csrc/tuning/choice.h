@@ -23,14 +23,15 @@ enum class Choice {
   kManyColumnsAtOnce,  // while coding
   kSeatRows,           // next to those that are alike?
   kManyRowBlocks,
-  kUseHelpers,     // in this round?
-  kManyTeams,      // that grow the outputs' trees side by side
-  kShareLoop,      // between the threads?
-  kTallyRuns,      // enumerate a run of ties at a time?
-  kGatherEntries,  // read a small batch's rows, and not whole thin columns?
-  kLookUpThin,     // divide by looking rows up in the sparse table?
-  kLargeBatch,     // of nodes to split together
-  kSplitAhead,     // before it is a node's turn?
+  kUseHelpers,      // in this round?
+  kManyTeams,       // that grow the outputs' trees side by side
+  kShareLoop,       // between the threads?
+  kTallyRuns,       // enumerate a run of ties at a time?
+  kGatherEntries,   // read a small batch's rows, and not whole thin columns?
+  kLookUpThin,      // divide by looking rows up in the sparse table?
+  kLargeBatch,      // of nodes to split together
+  kSplitAhead,      // before it is a node's turn?
+  kSearchDirectly,  // and not by bins?
   kFineBins,
   kCodeWidths,            // in the H of a bin, and not give it two pairs?
   kDropWidthCode,         // in a refill, since it is too coarse?

@@ -201,6 +201,11 @@ inline constexpr double kCrowdedGainDiscount = 0.4, kHalfCrowdingHelpers = 8;
 
 // ---- How many bins
 
+// Nodes of up to this many rows get none. That saved 29% on 2,000 rows and 7% on near-duplicates,
+// and from 16 to 32 did alike. Bins of one value are cheaper: at 32, lgbm_rank took 12% longer.
+inline constexpr double kDirectRows = 28, kDirectRowsOfFewValues = 6;
+// The nanoseconds for each column of such a node.
+inline constexpr size_t kDirectCost = 100;
 // On the casp table a tree refined 1.35, 1.03, 0.41 and 0.29 times its rows at 3, 4, 6 and 8.
 inline constexpr double kFirstFineness = 4;
 inline constexpr double kLeastFineness = 0.5;  // 1 took up to 5% longer
@@ -209,7 +214,7 @@ inline constexpr double kLeastFineness = 0.5;  // 1 took up to 5% longer
 inline constexpr double kMostFineness = 32, kMostLargeFineness = 16;
 inline constexpr uint32_t kLeastBins = 16;  // 8 made deep trees up to 5% slower
 // The nanoseconds of refinement at which one more bin stops paying for itself. At 1, small tables
-// took 2% longer, and at 3 deep trees took a tenth longer.
+// took 2% longer.
 inline constexpr double kBinCost = 0.6;
 // The same for each row of the node, since a larger histogram makes every add slower. At 0 a
 // million rows took 8% longer; at 0.15 pure noise took half as long again.
@@ -237,7 +242,7 @@ inline constexpr double kRefillRowsPerRoot = 16, kRefillLeastRows = 32;
 // A refill must leave less open even where the centre was right, so its bins are finer. 1 did as
 // well, and 2.5 took 5% longer.
 inline constexpr double kRefillFineness = 1.5;
-// Coded widths are rounded up, by about 8% in a root of this many rows.
+// Coded widths are rounded up. In a root of this many rows, that works out at about 8%.
 inline constexpr size_t kMostWidthCodedRows = 4'000'000;
 // A row's width should be this many units. With none, labels without noise took ten times as long.
 inline constexpr double kLeastWidthUnits = 8;

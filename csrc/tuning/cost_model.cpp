@@ -237,6 +237,15 @@ bool CostModel::splits_ahead(bool likely, int ahead, int room) const {
   return ahead < room + helpers && decide(Choice::kSplitAhead, likely && ahead < most);
 }
 
+bool CostModel::searches_directly(size_t rows, double many_valued_share) const {
+  const double most = std::lerp(kDirectRowsOfFewValues, kDirectRows, many_valued_share);
+  return alone() && decide(Choice::kSearchDirectly, rows <= most);
+}
+
+size_t CostModel::direct_time(size_t nodes, size_t columns) {
+  return nodes * columns * kDirectCost;
+}
+
 size_t CostModel::batch_bytes(bool any_uncoded) const {
   // Each batch pays for the exchanges, and for a pass over the uncoded columns.
   const bool cheap = alone() && !any_uncoded;

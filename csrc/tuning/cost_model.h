@@ -132,6 +132,9 @@ class CostModel {
 
   // ---- Histograms
 
+  // Joint. Whether a node does without one. Only a shard on its own has all the rows for that.
+  bool searches_directly(size_t rows, double many_valued_share) const;
+  static size_t direct_time(size_t nodes, size_t columns);
   // Joint. How large the histograms of the nodes that are split together may be.
   size_t batch_bytes(bool any_uncoded) const;
   // Joint. Whether a smaller child gets few bins of its own, although its rows must then be read

@@ -49,6 +49,7 @@ BoundedSearch::BoundedSearch(const Shard& shard, std::shared_ptr<const Codes> co
       bounder_(shard, *codes_, benches_),
       narrower_(shard, *codes_, arena_, benches_),
       refiner_(shard, *codes_, benches_),
+      direct_(shard, *codes_),
       uncoded_(shard, uncoded_features(*codes_, shard, false)),
       uncoded_jointly_(shard, uncoded_features(*codes_, shard, true)),
       solos_(shard.pool.threads()) {}
@@ -68,7 +69,14 @@ void BoundedSearch::begin_tree() {
 }
 
 void BoundedSearch::find_splits(std::span<const Family> families) {
-  list_nodes_to_search(families, nodes_);
+  list_nodes_to_search(families, searched_);
+  nodes_.clear();
+  direct_nodes_.clear();
+  for (SearchNode* node : searched_) {
+    node->is_direct = direct_.takes(*node);
+    (node->is_direct ? direct_nodes_ : nodes_).push_back(node);
+  }
+  direct_.find_splits(direct_nodes_);
   bounder_.begin(nodes_);
 
   fill(planner_.plan(families));
@@ -81,7 +89,7 @@ void BoundedSearch::find_splits(std::span<const Family> families) {
 
   refine();
   uncoded_.find_splits(families);
-  uncoded_jointly_.find_splits(nodes_);
+  uncoded_jointly_.find_splits(searched_);
   release_spent(families);
 }
 
@@ -90,7 +98,7 @@ void BoundedSearch::fill(std::span<const FillJob> jobs) {
   const size_t skimmed = joint_skimmer_.first_column();
   joint_skimmer_.begin(jobs);
   filler_.fill(jobs, [&](const SearchNode& node, size_t begin, size_t end, int thread) {
-    if (!node.may_split) return;
+    if (!node.needs_bins()) return;
     if (begin < skimmed) bounder_.scan_columns(node, begin, std::min(end, skimmed), thread);
     if (end > skimmed) joint_skimmer_.add_groups(node, std::max(begin, skimmed), end);
   });
@@ -134,6 +142,7 @@ void BoundedSearch::refine() {
 void BoundedSearch::release_spent(std::span<const Family> families) {
   for (const Family& family : families) {
     for (SearchNode* node : {family.smaller, family.larger}) {
+      if (node && node->is_direct) release(*node);
       if (!node || !node->histogram) continue;
       node->histogram_bytes = count_pairs(node->histogram->windows) * sizeof(GradientPair);
       const bool evicted = node->best.found() && shard_.costs.evicts(store_.lent_bytes() * stores_);

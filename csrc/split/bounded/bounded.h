@@ -5,10 +5,11 @@
 //   3. *Refine*: find the best threshold inside the stretches (refine.h). If they hold very many
 //      rows, they are *narrowed* first (narrower.h).
 // A node is *loose* if so much is open that it pays to fill and bound it again before refining.
-// *Uncoded* columns have no bins, and are enumerated.
+// *Uncoded* columns have no bins, and are enumerated. So are nodes of very few rows (direct.h).
 #pragma once
 
 #include "split/bounded/bounder.h"
+#include "split/bounded/direct.h"
 #include "split/bounded/joint_skimmer.h"
 #include "split/bounded/narrower.h"
 #include "split/bounded/planner.h"
@@ -61,9 +62,11 @@ class BoundedSearch : public Search {
   Bounder bounder_;
   Narrower narrower_;
   Refiner refiner_;
+  DirectSearch direct_;
   EnumerateSearch uncoded_;
   JointThinSearch uncoded_jointly_;
-  std::vector<SearchNode*> nodes_, loose_;  // of the batch
+  // Of the batch: all that may split, the direct ones, the others, and the loose among those.
+  std::vector<SearchNode*> searched_, direct_nodes_, nodes_, loose_;
   std::vector<OpenNode> open_;
   SearchStats stats_;
   std::vector<std::unique_ptr<BoundedSearch>> solos_;  // by thread, once it has needed one

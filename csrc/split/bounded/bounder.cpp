@@ -127,7 +127,7 @@ void Bounder::settle(const Contender& contender) {
   if (coded.categorical) return offer_levels(node, contender.column, 0, node.best);
 
   const Surroundings around = surroundings(node, contender.column, contender.missing);
-  ThresholdOffers{node.rule, coded.feature, around.direction, around.missing}.presence(node.best);
+  offers_in(around, coded.feature).presence(node.best);
   settle_live_bins(
       {contender.column, coded, node.histogram->windows[contender.column], around, contender.live},
       record.cutoff, node, record.stretches);

@@ -46,7 +46,7 @@ void JointSkimmer::begin(std::span<const FillJob> jobs) {
   const auto for_each_node = [&](const auto& visit) {
     for (const FillJob& job : jobs) {
       for (const SearchNode* node : {job.filled, job.derived}) {
-        if (node && node->may_split) visit(*node, job);
+        if (node && node->needs_bins()) visit(*node, job);
       }
     }
   };

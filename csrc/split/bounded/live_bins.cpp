@@ -25,7 +25,7 @@ void settle_live_bins(LiveBins live, double cutoff, SearchNode& node,
   const auto end_code = [&](uint32_t bin) {
     return std::min(window.code_of(bin + 1), coded.codes);
   };
-  const ThresholdOffers offers{node.rule, coded.feature, around.direction, around.missing};
+  const ThresholdOffers offers = offers_in(around, coded.feature);
   size_t count = 0;
   for (const LiveBin& bin : live.bins) {
     if (bin.bound < cutoff) continue;

@@ -102,7 +102,7 @@ void FillPlanner::measure_ranges(const NodeRows& rows) {
 
 // A small child may occupy little of its parent's range, and would then have to be filled again.
 void FillPlanner::plan_lopsided(SearchNode& smaller, SearchNode& larger) {
-  if (smaller.may_split) {
+  if (smaller.needs_bins()) {
     const bool measures = CostModel::measures_ranges(smaller.rows * codes_.panels.size(),
                                                      shard_.pool.active_threads());
     if (measures) measure_ranges(smaller.own_rows);
@@ -115,15 +115,16 @@ void FillPlanner::plan_lopsided(SearchNode& smaller, SearchNode& larger) {
 
 void FillPlanner::plan_children(const Family& family) {
   SearchNode &smaller = *family.smaller, &larger = *family.larger;
-  assert(smaller.may_split || larger.may_split);
+  if (!smaller.needs_bins() && !larger.needs_bins())
+    return store_.give_back(family.parent->histogram);
   larger.histogram = std::exchange(family.parent->histogram, nullptr);
   const Histogram& inherited = *larger.histogram;
-  if (larger.may_split && is_lopsided(family, inherited)) return plan_lopsided(smaller, larger);
+  if (larger.needs_bins() && is_lopsided(family, inherited)) return plan_lopsided(smaller, larger);
   choose_narrowed_windows(inherited, BinBudget::scale_for(larger.rows), Bins::kInherited);
   // With these each row adds the same to the same pair, so that subtraction is exact.
   give_histogram(smaller, inherited.centre, inherited.widths);
-  jobs_.push_back({&smaller, larger.may_split ? &larger : nullptr});
-  if (!larger.may_split) store_.give_back(larger.histogram);
+  jobs_.push_back({&smaller, larger.needs_bins() ? &larger : nullptr});
+  if (!larger.needs_bins()) store_.give_back(larger.histogram);
 }
 
 std::span<const FillJob> FillPlanner::plan(std::span<const Family> families) {
@@ -135,7 +136,7 @@ std::span<const FillJob> FillPlanner::plan(std::span<const Family> families) {
     }
     // This is the root, or the parent's histogram was evicted.
     for (SearchNode* node : {family.smaller, family.larger}) {
-      if (!node || !node->may_split) continue;
+      if (!node || !node->needs_bins()) continue;
       choose_whole_windows(node->rows);
       plan_afresh(*node, width_code(node->rows));
     }

@@ -20,12 +20,23 @@ ValueRange range_of(std::span<const ValueSum> rows) {
 
 void offer_sorted(const Stretch& stretch, GradientPair before, std::span<const ValueSum> sums,
                   Split& best) {
-  const ThresholdOffers offers = stretch.offers();
+  const ThresholdOffers offers = offers_in(stretch.around, stretch.feature);
   const double present_h = offers.rule.total.h - offers.missing.h;
   for (size_t i = 0; i < sums.size(); ++i) {
     before += sums[i].pair();
     const bool ends_run = i + 1 == sums.size() || sums[i].value != sums[i + 1].value;
     if (ends_run && before.h < present_h) offers.threshold(sums[i].value, before, best);
+  }
+}
+
+void offer_few(const Surroundings& around, FeatureIndex feature, std::span<const ValueSum> rows,
+               double cutoff, Split& best) {
+  ScoredCuts cuts;
+  const double highest = bound_kernels().score_cuts(around, rows.data(), rows.size(), cuts);
+  if (highest < cutoff) return;
+  for (size_t i = 0; i < rows.size(); ++i) {
+    if (cuts.score[i] != highest) continue;
+    offers_in(around, feature).threshold(rows[i].value, {cuts.g[i], cuts.h[i]}, best);
   }
 }
 
@@ -37,13 +48,7 @@ void Sifter::offer_all(const Stretch& stretch, const Piece& piece, double cutoff
   }
   Surroundings around = stretch.around;
   around.before = piece.before;
-  ScoredCuts cuts;
-  const double highest = bound_kernels().score_cuts(around, rows.data(), rows.size(), cuts);
-  if (highest < cutoff) return;
-  for (size_t i = 0; i < rows.size(); ++i) {
-    if (cuts.score[i] != highest) continue;
-    stretch.offers().threshold(rows[i].value, {cuts.g[i], cuts.h[i]}, best);
-  }
+  offer_few(around, stretch.feature, rows, cutoff, best);
 }
 
 void Sifter::find_runs(uint32_t bins) {

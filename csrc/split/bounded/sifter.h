@@ -9,6 +9,9 @@ namespace exactgbm {
 // Offers the threshold after each of some ascending values, whose rows follow those in `before`.
 void offer_sorted(const Stretch& stretch, GradientPair before, std::span<const ValueSum> sums,
                   Split& best);
+// The same for up to ScoredCuts::kMost rows in any order. Cuts below `cutoff` may be left out.
+void offer_few(const Surroundings& around, FeatureIndex feature, std::span<const ValueSum> rows,
+               double cutoff, Split& best);
 
 // Finds the best threshold in a stretch without sorting its rows, for one thread.
 //

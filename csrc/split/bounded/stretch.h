@@ -9,6 +9,10 @@
 
 namespace exactgbm {
 
+inline ThresholdOffers offers_in(const Surroundings& around, FeatureIndex feature) {
+  return {*around.rule, feature, around.direction, around.missing};
+}
+
 // Neighbouring bins of a many-valued column, from one that the bound could not rule out to another.
 struct Stretch {
   uint32_t column;  // in Codes::columns
@@ -20,10 +24,6 @@ struct Stretch {
   double h;  // of the node's rows inside
   // If it was narrowed and there was room: lists that hold all those rows, and others.
   std::span<const NearRows> near{};
-
-  ThresholdOffers offers() const {
-    return {*around.rule, feature, around.direction, around.missing};
-  }
 };
 
 inline double gap_between(const Stretch& a, const Stretch& b) {
