@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "runtime/cancellation.h"
 #include "runtime/select.h"
@@ -67,15 +68,37 @@ inline size_t RangeCoder::bucket_of(double value) const {
   return static_cast<int32_t>(smaller(larger((value - lowest_) * per_unit_, 0.0), last_bucket_));
 }
 
-inline Code RangeCoder::code_of(double value) const {
-  const size_t bucket = bucket_of(value);
-  size_t first = first_limit_[bucket];
-  for (size_t count = first_limit_[bucket + 1] - first; count > kWindow; count -= count / 2) {
-    first += limits_[first + count / 2 - 1] < value ? count / 2 : 0;
+// Each step is taken for all values before the next. One value's steps wait for each other, and
+// their number cannot be predicted.
+void RangeCoder::code_tile(std::span<const double> values, Code* codes) const {
+  std::array<uint32_t, tuning::kCodedTileRows> first, count, unsettled;
+  size_t left = 0;
+  for (size_t i = 0; i < values.size(); ++i) first[i] = bucket_of(values[i]);
+  for (size_t i = 0; i < values.size(); ++i) {
+    const uint32_t* limits = &first_limit_[first[i]];
+    first[i] = limits[0];
+    count[i] = limits[1] - limits[0];
+    unsettled[left] = i;
+    left += count[i] > kWindow;
   }
-  size_t below = 0;
-  for (size_t i = 0; i < kWindow; ++i) below += limits_[first + i] < value;
-  return code_at_[first + below];
+  while (left > 0) {
+    for (const uint32_t i : std::span(unsettled).first(std::exchange(left, 0))) {
+      const uint32_t half = count[i] / 2;
+      first[i] += half * (limits_[first[i] + half - 1] < values[i]);
+      count[i] -= half;
+      unsettled[left] = i;
+      left += count[i] > kWindow;
+    }
+  }
+  for (size_t i = 0; i < values.size(); ++i) {
+    const double* limits = &limits_[first[i]];
+    uint32_t below = 0;
+    for (size_t j = 0; j < kWindow; ++j) below += limits[j] < values[i];
+    first[i] += below;
+  }
+  // A missing value takes the same path, which is cheaper than a branch.
+  for (size_t i = 0; i < values.size(); ++i)
+    codes[i] = code_at_[first[i]] | -static_cast<Code>(std::isnan(values[i]));
 }
 
 std::vector<double> RangeCoder::code(ColumnValues values, std::span<Code> codes) const {
@@ -88,10 +111,7 @@ std::vector<double> RangeCoder::code(ColumnValues values, std::span<Code> codes)
       const size_t count = std::min(codes.size() - first, tuning::kCodedTileRows);
       std::array<double, tuning::kCodedTileRows> tile;
       for (size_t i = 0; i < count; ++i) tile[i] = value[first + i];
-      for (size_t i = 0; i < count; ++i) {
-        // A missing value takes the same path, which is cheaper than a branch.
-        codes[first + i] = code_of(tile[i]) | -static_cast<Code>(std::isnan(tile[i]));
-      }
+      code_tile(std::span(tile).first(count), &codes[first]);
       for (size_t i = 0; i < count; ++i) {
         double* range = &ranges[2 * (codes[first + i] & (codes_ - 1))];
         range[0] = smaller(tile[i], range[0]);

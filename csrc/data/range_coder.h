@@ -20,12 +20,12 @@ class RangeCoder {
   std::vector<double> code(ColumnValues values, std::span<Code> codes) const;
 
  private:
-  static constexpr size_t kWindow = 4;
+  static constexpr size_t kWindow = 2;
 
   void add_limit(double limit, size_t code);
   void make_buckets(const Quantiles& quantiles);
   size_t bucket_of(double value) const;
-  Code code_of(double value) const;
+  void code_tile(std::span<const double> values, Code* codes) const;
 
   size_t codes_;
   // A value has the code of the first limit that is not below it.
