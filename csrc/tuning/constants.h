@@ -289,6 +289,9 @@ inline constexpr double kAvoidablePickShare = 0.3;
 // A gap between open bins ends a stretch if it holds this many rows, and this share of those that
 // the column's open bins span. At a share of 0.12, pure noise took an eighth longer.
 inline constexpr double kLeastGapRows = 40, kLeastGapShare = 0.01;
+// Nanoseconds of making stretches, for each column and each of its live bins. Sharing that work
+// saved 3% on 16 simulated threads, and three times these costs did alike.
+inline constexpr size_t kSettledColumnCost = 50, kLiveBinCost = 2;
 // Nanoseconds for each row that is tested in one column: where the rows lie close together, where
 // they do not, and where the table does not fit in the cache either.
 inline constexpr double kClosePickCost = 0.3, kPickCost = 0.5, kFarPickCost = 0.9;

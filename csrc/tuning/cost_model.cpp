@@ -319,6 +319,10 @@ double CostModel::least_gap_rows(double spanned_rows) {
                        UINT32_MAX);
 }
 
+size_t CostModel::settling_time(size_t columns, size_t live_bins) {
+  return columns * kSettledColumnCost + live_bins * kLiveBinCost;
+}
+
 double CostModel::picking_time(PickSize size, PickWay way) {
   return pick_time(size, way, core_cache_bytes());
 }

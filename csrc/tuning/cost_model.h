@@ -171,6 +171,7 @@ class CostModel {
   // Joint. How many rows a gap between open bins must hold to end a stretch, if the column's
   // open bins span these.
   static double least_gap_rows(double spanned_rows);
+  static size_t settling_time(size_t columns, size_t live_bins);
   static double picking_time(PickSize size, PickWay way);
   // Joint. The time of picking this many columns, beyond that of one.
   static double further_picks_time(size_t rows, size_t table_rows, size_t columns);

@@ -120,11 +120,11 @@ void Bounder::scan_columns(const SearchNode& node, size_t begin, size_t end, int
   raise_cutoff(node, cutoff);
 }
 
-void Bounder::settle(const Contender& contender) {
+void Bounder::settle(const Contender& contender, int thread) {
   Record& record = records_[contender.place];
   SearchNode& node = *record.node;
   const CodedColumn& coded = codes_.columns[contender.column];
-  if (coded.categorical) return offer_levels(node, contender.column, 0, node.best);
+  if (coded.categorical) return offer_levels(node, contender.column, thread, node.best);
 
   const Surroundings around = surroundings(node, contender.column, contender.missing);
   offers_in(around, coded.feature).presence(node.best);
@@ -143,7 +143,16 @@ void Bounder::find_stretches(std::span<SearchNode* const> nodes) {
   }
   std::ranges::sort(contenders_, {},
                     [](const Contender& c) { return std::pair(c.place, c.column); });
-  for (const Contender& contender : contenders_) settle(contender);
+  by_node_.clear();
+  for_each_group<Contender>(
+      contenders_, [](const Contender& c) { return c.place; },
+      [&](auto own) { by_node_.push_back(own); });
+  size_t live_bins = 0;
+  for (const Contender& contender : contenders_) live_bins += contender.live.size();
+  shard_.run(CostModel::settling_time(contenders_.size(), live_bins), by_node_.size(),
+             [&](size_t index, int thread) {
+               for (const Contender& contender : by_node_[index]) settle(contender, thread);
+             });
   for (size_t thread = 0; thread < scratch_.size(); ++thread) {
     if (scratch_[thread].contenders.empty()) continue;
     scratch_[thread].contenders.clear();

@@ -53,7 +53,7 @@ class Bounder {
   Surroundings surroundings(const SearchNode& node, size_t column, GradientPair missing) const;
   double scan_bins(const SearchNode& node, size_t column, double cutoff, int thread);
   void offer_levels(const SearchNode& node, size_t column, int thread, Split& best);
-  void settle(const Contender& contender);
+  void settle(const Contender& contender, int thread);
 
   const Shard& shard_;
   const Codes& codes_;
@@ -61,6 +61,7 @@ class Bounder {
   std::vector<Record> records_;         // by place
   std::vector<Scratch> scratch_;
   std::vector<Contender> contenders_;
+  std::vector<std::span<const Contender>> by_node_;
 };
 
 }  // namespace exactgbm
