@@ -8,7 +8,8 @@
 
 namespace exactgbm {
 
-// Sums several arrays of pairs over the shards, in messages that stay in the cache.
+// Sums several arrays of pairs over the shards. They are copied into messages that stay in the
+// cache, unless there is only one, which needs no copy.
 class JointSum {
  public:
   void sum(std::span<const std::span<GradientPair>> arrays, Peers& peers);

@@ -132,7 +132,7 @@ class CostModel {
 
   // ---- Histograms
 
-  // Joint. Whether a node does without one. Only a shard on its own has all the rows for that.
+  // Joint. Whether a node does without a histogram. Only a shard on its own can.
   bool searches_directly(size_t rows, double many_valued_share) const;
   static size_t direct_time(size_t nodes, size_t columns);
   // Joint. How large the histograms of the nodes that are split together may be.

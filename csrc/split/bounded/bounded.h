@@ -5,7 +5,8 @@
 //   3. *Refine*: find the best threshold inside the stretches (refine.h). If they hold very many
 //      rows, they are *narrowed* first (narrower.h).
 // A node is *loose* if so much is open that it pays to fill and bound it again before refining.
-// *Uncoded* columns have no bins, and are enumerated. So are nodes of very few rows (direct.h).
+// *Uncoded* columns have no bins, and are enumerated. Nodes of very few rows have none either
+// (direct.h).
 #pragma once
 
 #include "split/bounded/bounder.h"

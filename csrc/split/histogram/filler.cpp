@@ -74,7 +74,7 @@ void Filler::add_later_parts(const FillJob& job, const Strip& strip) const {
 void Filler::add_other_shards(std::span<const FillJob> jobs) {
   std::vector<std::span<GradientPair>> arrays;
   for (const FillJob& job : jobs) {
-    const size_t pairs = job.histogram().range_of(0, joint_columns_).count;
+    const size_t pairs = job.histogram().range_of(0, summed_columns_).count;
     arrays.push_back(job.histogram().pairs.first(pairs));
   }
   joint_sum_.sum(arrays, shard_.peers);
@@ -93,9 +93,9 @@ void Filler::add_implicit_runs(const FillJob& job, const Strip& strip) const {
 
 void Filler::complete(const FillJob& job, const Strip& strip, const Done& done, int thread) const {
   add_implicit_runs(job, strip);
-  const Strip joint{strip.job, strip.begin, std::min(strip.end, joint_columns_)};
-  require_unchanged_values(first_adds_up(*job.filled, joint));
-  assert(adds_up(*job.filled, joint));
+  const Strip summed{strip.job, strip.begin, std::min(strip.end, summed_columns_)};
+  require_unchanged_values(first_adds_up(*job.filled, summed));
+  assert(adds_up(*job.filled, summed));
   if (!job.derived) return done(*job.filled, strip.begin, strip.end, thread);
   // A few columns at a time go through all three steps, while they are in the first-level cache.
   for (size_t begin = strip.begin, end; begin < strip.end; begin = end) {
@@ -107,12 +107,12 @@ void Filler::complete(const FillJob& job, const Strip& strip, const Done& done, 
       job.derived->histogram->subtract(column, job.histogram());
     done(*job.derived, begin, end, thread);
   }
-  assert(adds_up(*job.derived, joint));
+  assert(adds_up(*job.derived, summed));
 }
 
 void Filler::fill(std::span<const FillJob> jobs, const Done& done) {
   if (jobs.empty() || codes_.columns.empty()) return;
-  const bool exchanges = shard_.costs.exchanges() && joint_columns_ > 0;
+  const bool exchanges = shard_.costs.exchanges() && summed_columns_ > 0;
   schedule_.plan(jobs, /*all_wait=*/exchanges);
   const auto for_each = [&](const auto tasks, const auto& work) {
     shard_.run_in_order(schedule_.nanoseconds(), tasks.size(), [&](size_t index, int thread) {

@@ -8,6 +8,9 @@
 //
 //   two pairs    | + - | + - | ... | padding | missing + - |
 //   one pair     |  .  |  .  | ... | padding | missing     |
+//
+// All shards have the same windows, and sums over all of them. But in the columns that a
+// JointSkimmer takes, the pairs hold only this shard's sums, on which no joint choice may rest.
 #pragma once
 
 #include <atomic>

@@ -48,6 +48,7 @@ Histogram* HistogramStore::take(std::span<const Window> windows, double centre) 
   const bool large = costs_.shares_histogram_memory(pairs * sizeof(GradientPair));
   Histogram* histogram = large ? &take_large(pairs) : &take_small(pairs);
   histogram->centre = centre;
+  histogram->joint_coded_h = 0;
   histogram->windows.assign(windows.begin(), windows.end());
   uint32_t offset = 0;
   for (Window& window : histogram->windows) {
