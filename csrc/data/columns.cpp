@@ -142,6 +142,21 @@ void Columns::spread_sparse(const Table& table, ThreadPool& pool, Peers* peers) 
   });
 }
 
+bool Columns::has_room_for_bins() const {
+  if (!storage_.is_mapped()) return true;
+  size_t bins = 0;
+  for (const Column& column : columns_) {
+    if (!column.thin) {
+      bins += tuning::kFewValues;
+    } else if (const size_t codes = column.distinct + 1;
+               codes < tuning::kFewValues &&
+               CostModel::codes_thin_column(codes, column.sorted.size())) {
+      bins += pairs_for(codes, false);
+    }
+  }
+  return bins <= tuning::kMostMappedBins;
+}
+
 void Columns::sort_thin(Column& column, size_t first_entry, Presorter& presorter) {
   double* values = thin_values_.data() + first_entry;
   const std::vector<double> unsorted_values(values, values + column.sorted.size());

@@ -36,6 +36,8 @@ class Columns {
   MemoryLimits memory_limits() const {
     return CostModel::memory_limits(table_.stored_cells(), storage_.is_mapped());
   }
+  // Whether the bounded search, which needs kilobytes for each column, can keep to those limits.
+  bool has_room_for_bins() const;
   const Column& operator[](FeatureIndex feature) const { return columns_[feature]; }
 
   // With a copy, the bounded search must read the values from these. Otherwise there are none.

@@ -50,10 +50,16 @@ Trainer::Trainer(Columns& columns, ThreadPool& pool, Peers& peers, std::vector<R
       pool_(pool),
       peers_(peers),
       costs_(pool.threads(), peers.shards()),
+      has_room_for_bins_(!peers.alone() || columns.has_room_for_bins()),
       whole_team_(columns, columns.memory_limits(), pool, peers, std::move(ranges)) {}
 
 std::vector<Tree> Trainer::boost(const TreeParams& params, int round, std::span<double> margins,
                                  size_t outputs, Objective& objective) {
+  if (params.split_search == SplitSearch::kBounded && !has_room_for_bins_) {
+    TreeParams enumerating = params;
+    enumerating.split_search = SplitSearch::kEnumerate;
+    return boost(enumerating, round, margins, outputs, objective);
+  }
   check_constraints(params, columns_);
   objective.join(peers_);
   std::optional<std::vector<Tree>> first_trees;

@@ -41,6 +41,7 @@ class Trainer {
   ThreadPool& pool_;
   Peers& peers_;
   CostModel costs_;
+  const bool has_room_for_bins_;
   std::shared_ptr<const Codes> codes_;  // once a round has needed them
   Buffer<GradientPair> gradients_;
   Team whole_team_;

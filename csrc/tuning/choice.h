@@ -55,6 +55,7 @@ enum class Choice {
   kWideGaps,     // within a stretch
   kPickByCodes,  // for all open columns of a panel at once?
   kNarrow,       // the stretches before their rows are kept?
+  kLargeWaves,   // of a narrowing
   kManyNarrowingParts,
   kRememberRows,    // that a narrowing has picked?
   kLargeTiles,      // of rows, while narrowing

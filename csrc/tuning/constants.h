@@ -22,10 +22,12 @@ inline constexpr size_t kHotBytesPerRow = 16;
 
 // Histograms of waiting nodes beyond this are evicted, and their children filled from the rows. The
 // second limit is for a table in mapped files.
-inline constexpr size_t kMostHistogramBytes = 512 << 20, kMostMappedHistogramBytes = 96 << 20;
+inline constexpr size_t kMostHistogramBytes = 512 << 20, kMostMappedHistogramBytes = 64 << 20;
 // Wide tables get fewer bins and codes, so that this many histograms fit in that limit, and the
 // ranges of the codes in a third of it.
 inline constexpr size_t kLeastHistogramsHeld = 8, kBytesPerBin = 32, kHistogramBytesPerCode = 48;
+// A table in mapped files is enumerated if its columns could need more bins than this.
+inline constexpr size_t kMostMappedBins = 5000 * 256;
 // A thread keeps the memory of histograms if this many fit in its share, within these limits.
 inline constexpr size_t kOwnHistograms = 32, kLeastSharedHistogramBytes = 32 << 10,
                         kMostOwnHistogramBytes = 128 << 10;

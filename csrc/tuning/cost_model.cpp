@@ -365,6 +365,11 @@ bool CostModel::narrows(OpenSize size) const {
 
 int CostModel::zoomed_shift(int shift) { return std::max(shift - kZoomBits, 0); }
 
+size_t CostModel::wave_pairs() const {
+  const size_t pairs = limits_.histograms / (kLeastHistogramsHeld * kBytesPerPair);
+  return decide_amount(Choice::kLargeWaves, pairs, 300, SIZE_MAX);
+}
+
 std::pair<size_t, size_t> CostModel::narrowing_tasks(double share, size_t bytes_per_part,
                                                      size_t rows, int threads) const {
   const int all_tasks = tasks_for(threads, kNarrowingTasksPerThread);

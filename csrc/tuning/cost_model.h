@@ -183,6 +183,8 @@ class CostModel {
   bool narrows(OpenSize size) const;
   // Joint. The bins of a zoom, where those of the histogram have 2^shift codes.
   static int zoomed_shift(int shift);
+  // Joint. A wave of a narrowing ends once it has more pairs than this.
+  size_t wave_pairs() const;
   // The parts of its rows and the slices of its columns, for a node with this share of the work.
   std::pair<size_t, size_t> narrowing_tasks(double share, size_t bytes_per_part, size_t rows,
                                             int threads) const;

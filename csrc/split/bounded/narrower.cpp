@@ -21,27 +21,38 @@ double divisible_rows(const OpenNode& open) {
 
 }  // namespace
 
+std::span<const Stretch> Narrower::stretches_of(std::span<const OpenColumn> columns) {
+  return {columns.front().zoom.stretches().begin(), columns.back().zoom.stretches().end()};
+}
+
 void Narrower::choose_nodes(std::span<OpenNode> nodes) {
   double batch_rows = 0;
   for (const OpenNode& open : nodes) batch_rows += divisible_rows(open);
   records_.clear();
+  waves_ = 1;
+  used_pairs_ = 0;
   for (OpenNode& open : nodes) {
     const OpenSize size{divisible_rows(open), batch_rows, nodes.size(), shard_.tree.all_rows};
-    if (size.rows > 0 && shard_.costs.narrows(size)) records_.push_back({&open});
+    if (size.rows > 0 && shard_.costs.narrows(size)) zoom_in(open);
   }
 }
 
-void Narrower::zoom_in(Record& record) {
-  const OpenNode& open = *record.open;
+void Narrower::zoom_in(OpenNode& open) {
+  const size_t first_record = records_.size(), most_pairs = shard_.costs.wave_pairs();
   for_each_column(open.stretches, [&](std::span<const Stretch> stretches) {
     const int shift = open.node->histogram->windows[stretches[0].column].shift;
+    const bool is_full = used_pairs_ > most_pairs;
+    if (is_full) used_pairs_ = 0;
+    waves_ += is_full;
+    if (is_full || records_.size() == first_record) records_.push_back({&open, waves_});
+    Record& record = records_.back();
     record.columns.push_back({{stretches, CostModel::zoomed_shift(shift)}, record.pairs});
     record.pairs += record.columns.back().zoom.pairs();
+    used_pairs_ += record.columns.back().zoom.pairs();
   });
-  record.first_pair = std::exchange(used_pairs_, used_pairs_ + record.pairs);
-  picks_.clear();
-  list_picks(shard_, codes_, open, open.stretches, /*together=*/true, picks_);
-  for (const Pick& pick : picks_) record.nanoseconds += pick.nanoseconds;
+  // Either all of a node's stretches have near rows, or none.
+  for (Record& record : std::span(records_).subspan(first_record))
+    record.forgot_rows = records_.size() > first_record + 1;
 }
 
 // A slice has whole columns, and about its share of the pairs.
@@ -57,10 +68,8 @@ void Narrower::plan_tasks(Record& record, double batch_nanoseconds) {
     return column.first_pair * count / record.pairs;
   };
   for_each_group<OpenColumn>(record.columns, slice_of, [&](std::span<const OpenColumn> columns) {
-    const std::span<const Stretch> stretches(columns.front().zoom.stretches().begin(),
-                                             columns.back().zoom.stretches().end());
     const size_t first_pick = picks_.size();
-    list_picks(shard_, codes_, open, stretches, /*together=*/true, picks_);
+    list_picks(shard_, codes_, open, stretches_of(columns), /*together=*/true, picks_);
     double nanoseconds = 0;
     for (const Pick& pick : std::span(picks_).subspan(first_pick))
       nanoseconds += pick.nanoseconds / record.parts;
@@ -145,28 +154,31 @@ void Narrower::find_stretches(Record& record, Workbench& bench) const {
     for (Stretch& made : std::span(record.narrowed).subspan(first))
       made.near = record.near_of(*column);
   }
-  open.stretches = record.narrowed;
 }
 
-void Narrower::narrow(std::span<OpenNode> nodes) {
-  choose_nodes(nodes);
-  if (records_.empty()) return;
+void Narrower::narrow_wave(std::span<Record> records) {
   used_pairs_ = 0;
   double nanoseconds = 0;
-  for (Record& record : records_) {
-    zoom_in(record);
+  for (Record& record : records) {
+    record.first_pair = std::exchange(used_pairs_, used_pairs_ + record.pairs);
+    picks_.clear();
+    list_picks(shard_, codes_, *record.open, stretches_of(record.columns), /*together=*/true,
+               picks_);
+    for (const Pick& pick : picks_) record.nanoseconds += pick.nanoseconds;
     nanoseconds += record.nanoseconds;
   }
   const size_t first_pairs = used_pairs_;
   picks_.clear();
   tasks_.clear();
   merges_.clear();
-  for (Record& record : records_) plan_tasks(record, nanoseconds);
+  for (Record& record : records) plan_tasks(record, nanoseconds);
   std::ranges::sort(tasks_, std::greater(), &Task::nanoseconds);
   double tasks_nanoseconds = 0;
   for (const Task& task : tasks_) tasks_nanoseconds += task.nanoseconds;
-  for (Task& task : tasks_)
-    task.room = shard_.costs.near_rows_room(task.nanoseconds / tasks_nanoseconds);
+  for (Task& task : tasks_) {
+    if (task.record->forgot_rows) continue;
+    task.room = shard_.costs.near_rows_room(task.nanoseconds / tasks_nanoseconds / waves_);
+  }
   const Loan<GradientPair> pairs(arena_, used_pairs_);
   pairs_ = pairs.data();
 
@@ -177,8 +189,30 @@ void Narrower::narrow(std::span<OpenNode> nodes) {
     add_later_parts(*merges_[index].first, merges_[index].second);
   });
   sum_over_shards({pairs_, first_pairs}, shard_.peers);
-  shard_.run(first_pairs, records_.size(),
-             [&](size_t index, int thread) { find_stretches(records_[index], benches_[thread]); });
+  shard_.run(first_pairs, records.size(),
+             [&](size_t index, int thread) { find_stretches(records[index], benches_[thread]); });
+}
+
+// A node's first record collects those of its others.
+void Narrower::hand_stretches_over() {
+  Record* first = nullptr;
+  for (Record& record : records_) {
+    if (first && first->open == record.open) {
+      first->narrowed.insert(first->narrowed.end(), record.narrowed.begin(), record.narrowed.end());
+    } else {
+      first = &record;
+    }
+    record.open->stretches = first->narrowed;
+  }
+}
+
+void Narrower::narrow(std::span<OpenNode> nodes) {
+  choose_nodes(nodes);
+  for (auto first = records_.begin(), end = first; first != records_.end(); first = end) {
+    while (end != records_.end() && end->wave == first->wave) ++end;
+    narrow_wave({first, end});
+  }
+  hand_stretches_over();
 }
 
 }  // namespace exactgbm

@@ -12,7 +12,8 @@ namespace exactgbm {
 // The rows are picked a tile at a time, and added up by their codes in finer bins. Those bins are
 // summed over the shards and bounded like any others, and the ones that stay open make the new
 // stretches. All of a node's columns raise its cutoff first, so most of them close. As far as there
-// is room, the picked rows are remembered for the refinement (near_rows.h).
+// is room, the picked rows are remembered for the refinement (near_rows.h). If the finer bins would
+// take too much memory, the columns are narrowed in several *waves*.
 class Narrower {
  public:
   Narrower(const Shard& shard, const Codes& codes, Arena& arena, std::span<Workbench> benches)
@@ -25,14 +26,16 @@ class Narrower {
  private:
   struct OpenColumn {
     Zoom zoom;
-    size_t first_pair;  // among the node's
+    size_t first_pair;  // among the record's
 
     uint32_t index() const { return zoom.stretches()[0].column; }
   };
 
-  // Each part of a node's rows has its own pairs. The first parts of all nodes lie side by side.
+  // A node's columns in one wave. Each part of its rows has its own pairs, and the first parts of
+  // all records lie side by side.
   struct alignas(kCacheLine) Record {
     OpenNode* open;
+    size_t wave = 0;
     std::vector<OpenColumn> columns{};
     size_t first_pair = 0, pairs = 0, first_later_pair = 0, parts = 1;
     double nanoseconds = 0;
@@ -55,8 +58,9 @@ class Narrower {
     bool forgot_rows = false;
   };
 
+  static std::span<const Stretch> stretches_of(std::span<const OpenColumn> columns);
   void choose_nodes(std::span<OpenNode> nodes);
-  void zoom_in(Record& record);
+  void zoom_in(OpenNode& open);
   void plan_tasks(Record& record, double batch_nanoseconds);
   GradientPair* pairs_of(const Record& record, size_t part) const;
   void add_rows(Task& task, Workbench& bench) const;
@@ -64,6 +68,8 @@ class Narrower {
   bool scan(const Record& record, const OpenColumn& column, const Stretch& stretch,
             Workbench& bench) const;
   void find_stretches(Record& record, Workbench& bench) const;
+  void narrow_wave(std::span<Record> records);
+  void hand_stretches_over();
 
   const Shard& shard_;
   const Codes& codes_;
@@ -74,7 +80,8 @@ class Narrower {
   std::vector<Task> tasks_;
   std::vector<std::pair<const Record*, size_t>> merges_;  // with their first pair
   GradientPair* pairs_ = nullptr;                         // on loan during a call
-  size_t used_pairs_ = 0;
+  size_t used_pairs_ = 0;                                 // in the current wave
+  size_t waves_ = 0;
 };
 
 }  // namespace exactgbm

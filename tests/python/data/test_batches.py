@@ -224,3 +224,10 @@ def train_on_more_than_the_process_may_hold(folder):
 def test_a_table_four_times_the_limit_on_memory(tmp_path):
     child = run_alone(train_on_more_than_the_process_may_hold, str(tmp_path))
     assert child.returncode == 0, child.stderr
+
+
+def test_a_table_in_files_that_is_too_wide_for_bins_gives_the_same_model(tmp_path):
+    random = np.random.default_rng(0)
+    x, y = random.normal(size=(200, 5001)).astype(np.float32), random.normal(size=200)
+    matrix = egb.ExtMemQuantileDMatrix(Batches(cut(data=x, label=y), cache_prefix=tmp_path))
+    assert_same(matrix, egb.DMatrix(x, y))

@@ -93,3 +93,39 @@ def test_histograms_stay_limited_once_some_have_been_evicted():
     child = run_alone(print_peak_bytes_of_a_wide_table)
     assert child.returncode == 0, child.stderr
     assert int(child.stdout) < 1.5e9
+
+
+class Noise(egb.DataIter):
+    BATCHES = 40
+
+    def __init__(self, rows, features, folder):
+        super().__init__(cache_prefix=folder)
+        self.shape = rows // self.BATCHES, features
+
+    def reset(self):
+        self.seeds = list(range(self.BATCHES))
+
+    def next(self, input_data):
+        if not self.seeds:
+            return False
+        random = np.random.default_rng(self.seeds.pop())
+        x = random.random(self.shape, np.float32)
+        input_data(data=x, label=random.random(len(x)) < 0.5)
+        return True
+
+
+def train_on_files_within(megabytes, rows, features, folder):
+    import resource
+
+    limit = process_status("VmData") * 1024 + int(megabytes) * 10**6
+    resource.setrlimit(resource.RLIMIT_DATA, (limit, limit))
+    matrix = egb.ExtMemQuantileDMatrix(Noise(int(rows), int(features), folder), nthread=2)
+    egb.train({"objective": "binary:logistic", "max_depth": 4, "nthread": 2}, matrix, 1)
+
+
+# The first is as wide as a table with bins can be.
+@pytest.mark.linux
+@pytest.mark.parametrize(("rows", "features"), [("8000", "5000"), ("400", "60000")])
+def test_a_wide_table_in_files_needs_little_memory(rows, features, tmp_path):
+    child = run_alone(train_on_files_within, "200", rows, features, str(tmp_path))
+    assert child.returncode == 0, child.stderr
