@@ -50,7 +50,7 @@ Trainer::Trainer(Columns& columns, ThreadPool& pool, Peers& peers, std::vector<R
       pool_(pool),
       peers_(peers),
       costs_(pool.threads(), peers.shards()),
-      has_room_for_bins_(!peers.alone() || columns.has_room_for_bins()),
+      has_room_for_bins_(columns.has_room_for_bins()),
       whole_team_(columns, columns.memory_limits(), pool, peers, std::move(ranges)) {}
 
 std::vector<Tree> Trainer::boost(const TreeParams& params, int round, std::span<double> margins,
